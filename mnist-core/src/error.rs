@@ -1,6 +1,7 @@
 //! The crate's one error type.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 /// What was wrong, where, and what to do about it.
@@ -54,3 +55,18 @@ macro_rules! ensure {
 }
 
 pub(crate) use {bail, ensure};
+
+/// Names a number that is out of range, or NaN.
+pub(crate) fn check_setting(name: &str, value: f32, allowed: RangeInclusive<f32>) -> Result<()> {
+    match (allowed.start(), *allowed.end()) {
+        _ if allowed.contains(&value) => Ok(()),
+        (least, f32::MAX) => bail!("{name} is {value}; it must be a finite number, {least} or more"),
+        (least, most) => bail!("{name} is {value}; it must be from {least} to {most}"),
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error)
+    }
+}

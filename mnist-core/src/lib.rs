@@ -2,15 +2,24 @@
 
 pub mod data;
 mod error;
+mod files;
+mod interrupt;
 pub mod network;
+pub mod score;
+mod simd;
+pub mod train;
 
 pub use error::{Error, Result};
-pub use {ndarray, ndarray_rand};
+pub use {ndarray, ndarray_rand, plotters};
 
 /// Everything a notebook needs: `use mnist_core::prelude::*;`
 pub mod prelude {
-    pub use crate::data::{Dataset, Digit};
-    pub use crate::network::{Activation, Layer, Network, Preparation};
+    pub use crate::data::{Dataset, Digit, Distortion};
+    pub use crate::network::{Activation, Layer, Loss, Network, Preparation};
+    pub use crate::score::{Prediction, Predictions, Score};
+    pub use crate::train::{
+        CostFunction, Diagnosis, GradientCheck, History, Optimiser, Recipe, Run, Schedule, Start, Sweep, Trial, Tuning,
+    };
     pub use ndarray::prelude::*;
-    pub use {ndarray, ndarray_rand};
+    pub use {ndarray, ndarray_rand, plotters};
 }

@@ -22,6 +22,9 @@ pub struct Dataset {
     pixels: Arc<Pixels>,
     size: (usize, usize),
     labels: Option<Vec<u8>>,
+    classes: usize,
+    /// What the loader made of the file.
+    pub(super) notes: Vec<String>,
 }
 
 /// Every image's pixels, row after row. Bytes take a quarter of the memory.
@@ -32,11 +35,31 @@ pub(crate) enum Pixels {
     Floats(Vec<f32>),
 }
 
+type ImageChange<'a> = dyn FnMut(usize, &[f32], &mut [f32]) + 'a;
+
+impl Pixels {
+    /// Appends pixels, staying with bytes for as long as they lose nothing but float rounding.
+    pub(super) fn extend(&mut self, pixels: &[f32]) {
+        // Adding 2²³ rounds, and leaves the whole number in the low bits.
+        let byte = |pixel: f32| (pixel * 255.0 + 8_388_608.0).to_bits() as u8;
+        let all_fit =
+            || pixels.iter().fold(true, |fit, &pixel| fit & ((f32::from(byte(pixel)) - pixel * 255.0).abs() < 5e-5));
+        match self {
+            Self::Bytes(bytes) if all_fit() => bytes.extend(pixels.iter().map(|&pixel| byte(pixel))),
+            Self::Bytes(bytes) => {
+                *self = Self::Floats(bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect());
+                self.extend(pixels);
+            }
+            Self::Floats(floats) => floats.extend_from_slice(pixels),
+        }
+    }
+}
+
 impl Dataset {
     /// The caller sees to it that the size is not zero and that the counts agree.
     pub(crate) fn new(pixels: Pixels, size: (usize, usize), labels: Option<Vec<u8>>) -> Self {
-        let pixels = Arc::new(pixels);
-        Self { pixels, size, labels }
+        let classes = labels.iter().flatten().max().map_or(0, |&label| usize::from(label) + 1);
+        Self { pixels: Arc::new(pixels), size, labels, classes, notes: Vec::new() }
     }
 
     /// Gathers digits of one size, either all labelled or none.
@@ -92,10 +115,9 @@ impl Dataset {
         self.labels.as_deref()
     }
 
-    /// The highest label plus one, or 0 without labels.
+    /// The highest label plus one, or 0 without labels. A part of a data set has the classes of the whole.
     pub fn classes(&self) -> usize {
-        let highest = self.labels.iter().flatten().max();
-        highest.map_or(0, |&label| usize::from(label) + 1)
+        self.classes
     }
 
     /// The image at `index`, counting from 0.
@@ -131,6 +153,17 @@ impl Dataset {
         Ok((self.gather(&order[..count]), self.gather(&order[count..])))
     }
 
+    pub(crate) fn required_labels(&self) -> Result<&[u8]> {
+        ensure!(!self.is_empty(), "the data set has 0 images; training and scoring need at least one");
+        match self.labels() {
+            Some(labels) => Ok(labels),
+            None => bail!(
+                "these {} images have no labels, which training and scoring need; add them with `Dataset::load_pair`, or get answers from `predict_all`",
+                self.len()
+            ),
+        }
+    }
+
     pub(crate) fn pixels(&self) -> &Pixels {
         &self.pixels
     }
@@ -153,6 +186,18 @@ impl Dataset {
         }
     }
 
+    /// A data set of images of this size, each written by `change` from an image's index and its pixels.
+    pub(super) fn map_images(&self, size: (usize, usize), change: &mut ImageChange<'_>) -> Self {
+        let (mut image, mut changed) = (vec![0.0; self.pixels_per_image()], vec![0.0; size.0 * size.1]);
+        let mut pixels = Pixels::Bytes(Vec::new());
+        for index in 0..self.len() {
+            self.copy_image(index, &mut image);
+            change(index, &image, &mut changed);
+            pixels.extend(&changed);
+        }
+        Self { pixels: Arc::new(pixels), size, labels: self.labels.clone(), notes: self.notes.clone(), ..*self }
+    }
+
     fn check_index(&self, index: usize) -> Result<()> {
         let count = self.len();
         ensure!(index < count, "there is no digit {index}: the data set has {count}, numbered from 0");
@@ -170,7 +215,7 @@ impl Dataset {
             Pixels::Floats(floats) => Pixels::Floats(rows(floats, width, indices)),
         };
         let labels = self.labels().map(|labels| rows(labels, 1, indices));
-        Self::new(pixels, self.size, labels)
+        Self { pixels: Arc::new(pixels), labels, notes: self.notes.clone(), ..*self }
     }
 }
 

@@ -23,7 +23,7 @@ impl Dataset {
 }
 
 fn unpack(images: &[u8], labels: &[u8]) -> Result<Dataset> {
-    let body = |gzip: &[u8], header: usize| {
+    let body = |gzip: &[u8], header: usize| -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         flate2::read::GzDecoder::new(gzip).read_to_end(&mut bytes).map_err(Error::new)?;
         bytes.drain(..header);

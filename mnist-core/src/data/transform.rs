@@ -1,0 +1,48 @@
+//! Changes to every image of a data set.
+
+use super::{Dataset, Distortion, MOST_VALUES, Variation, Warper, resize};
+use crate::Result;
+use crate::error::ensure;
+use ndarray::ArrayView2;
+
+impl Dataset {
+    /// Rows and columns swapped: the cure for sideways digits from MATLAB or EMNIST.
+    pub fn transposed(&self) -> Self {
+        let (height, width) = self.image_size();
+        self.map_images((width, height), &mut |_, image, out| {
+            for (column, out) in out.chunks_exact_mut(height).enumerate() {
+                out.iter_mut().zip(image[column..].iter().step_by(width)).for_each(|(out, pixel)| *out = *pixel);
+            }
+        })
+    }
+
+    /// Paper and ink swapped.
+    pub fn inverted(&self) -> Self {
+        self.map_images(self.image_size(), &mut |_, image, out| {
+            out.iter_mut().zip(image).for_each(|(out, pixel)| *out = 1.0 - pixel);
+        })
+    }
+
+    /// Each digit sheared upright and centred, as a network that straightens sees it.
+    pub fn straightened(&self) -> Self {
+        let mut warper = Warper::new(self.image_size());
+        self.map_images(self.image_size(), &mut |_, image, out| {
+            out.copy_from_slice(image);
+            warper.warp(out, true, &Distortion::none(), Variation::default());
+        })
+    }
+
+    /// Each image stretched or shrunk to this size.
+    pub fn resized(&self, height: usize, width: usize) -> Result<Self> {
+        let values = height.saturating_mul(width).saturating_mul(self.len().max(1));
+        ensure!(
+            (1..=MOST_VALUES).contains(&values),
+            "cannot resize {} images to {height}×{width}: a data set holds 1 to {MOST_VALUES} pixels",
+            self.len()
+        );
+        Ok(self.map_images((height, width), &mut |_, image, out| {
+            let image = ArrayView2::from_shape(self.image_size(), image).expect("one image");
+            out.iter_mut().zip(resize(image, (height, width))).for_each(|(out, pixel)| *out = pixel);
+        }))
+    }
+}

@@ -1,0 +1,195 @@
+//! Straightens and distorts an image in one resampling, so that it blurs only once.
+
+use super::{Distortion, Variation};
+use crate::simd::vectorised;
+use ndarray_rand::rand::{Rng, SeedableRng, rngs::SmallRng};
+
+/// Noise blurred with σ = 4 has no finer detail than noise on this many points each way, which costs far less.
+const KNOTS: usize = 7;
+const LANES: usize = 8;
+
+/// Where a pixel takes its value from, along one axis: `[y, x, 1]` times these, counted from the centre.
+type Affine = [f32; 3];
+
+/// Working space for images of one size.
+pub(crate) struct Warper {
+    size: (usize, usize),
+    /// Each pixel's distance from the centre, down and across.
+    grid: [Vec<f32>; 2],
+    /// How far each knot's noise reaches each row, and each group of columns.
+    row_reach: Vec<[f32; KNOTS]>,
+    column_reach: Vec<[[f32; LANES]; KNOTS]>,
+    /// Where each pixel takes its value from, down and across.
+    sources: [Vec<f32>; 2],
+    /// The image with blank paper around it: one pixel before, two after.
+    framed: Vec<f32>,
+    /// Each framed pixel beside the one below it, so that one load fetches a point's four neighbours.
+    pairs: Vec<[f32; 2]>,
+    places: Vec<u32>,
+    neighbours: Vec<[f32; 4]>,
+}
+
+impl Warper {
+    pub fn new((height, width): (usize, usize)) -> Self {
+        let (pixels, framed) = (height * width, (height + 3) * (width + 3));
+        let centred = |index: usize, length: usize| index as f32 - (length as f32 - 1.0) / 2.0;
+        // A Gaussian whose σ is the knots' spacing. The factor makes up for there being 1 knot per 4 pixels.
+        let reach = |index: usize, length: usize, knot: usize| {
+            let distance = centred(index, length) / length as f32 * KNOTS as f32 - centred(knot, KNOTS);
+            (-distance * distance / 2.0).exp() * 2.0 / (4.0 * std::f32::consts::TAU.sqrt())
+        };
+        let column_group = |group: usize| {
+            std::array::from_fn(|knot| std::array::from_fn(|lane| reach(group * LANES + lane, width, knot)))
+        };
+        Self {
+            size: (height, width),
+            grid: [
+                (0..pixels).map(|pixel| centred(pixel / width, height)).collect(),
+                (0..pixels).map(|pixel| centred(pixel % width, width)).collect(),
+            ],
+            row_reach: (0..height).map(|row| std::array::from_fn(|knot| reach(row, height, knot))).collect(),
+            column_reach: (0..width.div_ceil(LANES)).map(column_group).collect(),
+            sources: [(); 2].map(|()| vec![0.0; pixels + LANES]),
+            framed: vec![0.0; framed],
+            pairs: vec![[0.0; 2]; framed],
+            places: vec![0; pixels],
+            neighbours: vec![[0.0; 4]; pixels],
+        }
+    }
+
+    pub fn warp(&mut self, image: &mut [f32], straighten: bool, distortion: &Distortion, variation: Variation) {
+        if !straighten && *distortion == Distortion::none() && variation.turn == 0.0 {
+            return;
+        }
+        let mut random = SmallRng::seed_from_u64(variation.seed);
+        let mut up_to = |limit: f32| limit * (random.random::<f32>() * 2.0 - 1.0);
+        let units = [self.size.0 as f32 / 28.0, self.size.1 as f32 / 28.0];
+
+        let (sin, cos) = (variation.turn + up_to(distortion.rotation)).to_radians().sin_cos();
+        let [tall, wide] = [(); 2].map(|()| 1.0 + up_to(distortion.scale));
+        let mut down = [cos / tall, sin / tall, up_to(distortion.shift) * units[0]];
+        let mut across = [-sin / wide, cos / wide, up_to(distortion.shift) * units[1]];
+        if straighten {
+            let (centre, slant) = self.centre_and_slant(image);
+            across = std::array::from_fn(|term| across[term] + slant * down[term]);
+            (down[2], across[2]) = (down[2] + centre[0], across[2] + centre[1]);
+        }
+        for axis in 0..2 {
+            if distortion.elastic > 0.0 {
+                self.bend(
+                    axis,
+                    &std::array::from_fn(|_| std::array::from_fn(|_| up_to(distortion.elastic * units[axis]))),
+                );
+            } else {
+                self.sources[axis].fill(0.0);
+            }
+        }
+        self.frame(image, up_to(distortion.thickness));
+        self.resample(down, across, image);
+    }
+
+    /// The ink's centre of mass, and how far it moves across for each row down.
+    pub fn centre_and_slant(&self, image: &[f32]) -> ([f32; 2], f32) {
+        let [mass, y, x, yy, yx] = vectorised! {
+            let mut sums = [[0.0; LANES]; 5];
+            let mut add = |lane: usize, ink: f32, y: f32, x: f32| {
+                for (sums, term) in sums.iter_mut().zip([ink, ink * y, ink * x, ink * y * y, ink * y * x]) {
+                    sums[lane] += term;
+                }
+            };
+            let [(inks, ink_rest), (ys, y_rest), (xs, x_rest)] = [image, &self.grid[0], &self.grid[1]].map(<[f32]>::as_chunks::<LANES>);
+            for (ink, (y, x)) in inks.iter().zip(ys.iter().zip(xs)) {
+                (0..LANES).for_each(|lane| add(lane, ink[lane], y[lane], x[lane]));
+            }
+            (0..ink_rest.len()).for_each(|pixel| add(0, ink_rest[pixel], y_rest[pixel], x_rest[pixel]));
+            sums.map(|lanes| lanes.iter().sum::<f32>())
+        };
+        if mass <= 0.0 {
+            return ([0.0; 2], 0.0);
+        }
+        let (y, x) = (y / mass, x / mass);
+        let spread = yy / mass - y * y;
+        ([y, x], if spread > 0.1 { (yx / mass - y * x) / spread } else { 0.0 })
+    }
+
+    /// Blurs the knots' noise into a smooth displacement of every pixel.
+    fn bend(&mut self, axis: usize, noise: &[[f32; KNOTS]; KNOTS]) {
+        #[inline(always)]
+        fn blend(weights: &[f32; KNOTS], rows: &[[f32; LANES]; KNOTS]) -> [f32; LANES] {
+            let mut sum = [0.0; LANES];
+            for (weight, row) in weights.iter().zip(rows) {
+                (0..LANES).for_each(|lane| sum[lane] += weight * row[lane]);
+            }
+            sum
+        }
+        // The last group spills into the next row, so it goes first and the others overwrite the spill.
+        vectorised!(for (group, reach) in self.column_reach.iter().enumerate().rev() {
+            let mut across = [[0.0; LANES]; KNOTS];
+            (0..KNOTS).for_each(|knot| across[knot] = blend(&noise[knot], reach));
+            for (row, reach) in self.row_reach.iter().enumerate() {
+                self.sources[axis][row * self.size.1 + group * LANES..][..LANES]
+                    .copy_from_slice(&blend(reach, &across));
+            }
+        });
+    }
+
+    /// Fills `pairs`, moving each pixel towards its darkest neighbour, or its palest if `thicken` is negative.
+    fn frame(&mut self, image: &mut [f32], thicken: f32) {
+        let (width, stride) = (self.size.1, self.size.1 + 3);
+        let place = |framed: &mut [f32], image: &[f32]| {
+            for (framed, row) in framed[stride + 1..].chunks_mut(stride).zip(image.chunks_exact(width)) {
+                framed[..width].copy_from_slice(row);
+            }
+        };
+        place(&mut self.framed, image);
+        if thicken != 0.0 {
+            let (sign, larger) = (thicken.signum(), |a: f32, b: f32| if a > b { a } else { b });
+            vectorised!(for (row, pixels) in image.chunks_exact_mut(width).enumerate() {
+                let beside = |offset: usize| &self.framed[row * stride + offset..][..width];
+                let (up, left, right, below) = (beside(1), beside(stride), beside(stride + 2), beside(2 * stride + 1));
+                for (x, pixel) in pixels[..width].iter_mut().enumerate() {
+                    let extreme =
+                        larger(larger(sign * up[x], sign * below[x]), larger(sign * left[x], sign * right[x]));
+                    *pixel += thicken * larger(extreme - sign * *pixel, 0.0);
+                }
+            });
+            place(&mut self.framed, image);
+        }
+        vectorised!(for (pair, (&pixel, &below)) in
+            self.pairs.iter_mut().zip(self.framed.iter().zip(&self.framed[stride..]))
+        {
+            *pair = [pixel, below];
+        });
+    }
+
+    /// Bilinear interpolation, in three loops of which the first and last vectorise.
+    fn resample(&mut self, down: Affine, across: Affine, out: &mut [f32]) {
+        let (height, width) = (self.size.0 as f32, self.size.1 as f32);
+        let [ys, xs] = &mut self.sources;
+        vectorised! {
+            // The whole and the fractional part of a place in the frame. A NaN lands on the frame.
+            let split = |from_centre: f32, length: f32| {
+                let place = from_centre + (length + 1.0) / 2.0;
+                let place = if place > 0.0 { place } else { 0.0 };
+                let place = if place < length + 1.0 { place } else { length + 1.0 };
+                // Adding 2²³ leaves a whole number in the low bits; `as` would add a range check to every pixel.
+                ((place.floor() + 8_388_608.0).to_bits() & 0x7f_ffff, place - place.floor())
+            };
+            let (stride, grid) = (self.size.1 as u32 + 3, self.grid[0].iter().zip(&self.grid[1]));
+            for ((place, (&y, &x)), (source_y, source_x)) in self.places.iter_mut().zip(grid).zip(ys.iter_mut().zip(xs.iter_mut())) {
+                let (row, column);
+                (row, *source_y) = split(down[0] * y + down[1] * x + down[2] + *source_y, height);
+                (column, *source_x) = split(across[0] * y + across[1] * x + across[2] + *source_x, width);
+                *place = row.wrapping_mul(stride).wrapping_add(column);
+            }
+            let pairs = &self.pairs[..];
+            for (neighbours, &place) in self.neighbours.iter_mut().zip(&self.places) {
+                neighbours.copy_from_slice(pairs[place as usize..place as usize + 2].as_flattened());
+            }
+            for ((out, &[a, below_a, b, below_b]), (y, x)) in out.iter_mut().zip(&self.neighbours).zip(ys.iter().zip(xs.iter())) {
+                let (left, right) = (a + y * (below_a - a), b + y * (below_b - b));
+                *out = left + x * (right - left);
+            }
+        }
+    }
+}

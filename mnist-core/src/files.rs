@@ -1,0 +1,62 @@
+//! Reads and writes whole files. A failed save never damages the file that was there.
+
+use crate::error::ensure;
+use crate::{Error, Result};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+/// The file's bytes, if there are no more than `limit`.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let file = File::open(path).map_err(|error| match std::env::current_dir() {
+        Ok(folder) if error.kind() == io::ErrorKind::NotFound && path.is_relative() => {
+            Error::new(format_args!("there is no such file; the path starts from {folder:?}"))
+        }
+        _ => error.into(),
+    })?;
+    let length = file.metadata()?.len();
+    ensure!(length <= limit, "the file has {length} bytes, past the limit of {limit}");
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Writes a new file beside `path`, and renames it only when it is whole.
+pub(crate) fn save(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut attempt = || {
+        // Following a link keeps it a link.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let old = fs::metadata(&target).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+            return Err(io::Error::other("it is read-only, or not a file"));
+        }
+        let file =
+            tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?;
+        if let Some(old) = old {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        let mut writer = BufWriter::with_capacity(1 << 16, file.as_file());
+        write(&mut writer)?;
+        writer.into_inner()?.sync_all()?;
+        Ok(file.persist(target)?)
+    };
+    attempt()
+        .map(drop)
+        .map_err(|cause| Error::in_file(path, format_args!("not saved, and nothing was changed: {cause}")))
+}
+
+pub(crate) fn save_csv(path: &Path, header: &[&str], rows: &mut dyn Iterator<Item = Vec<String>>) -> Result<()> {
+    save(path, &mut |file| {
+        let mut table = csv::Writer::from_writer(file);
+        table.write_record(header)?;
+        for row in &mut *rows {
+            table.write_record(row)?;
+        }
+        table.flush()
+    })
+}
+
+/// The path's extension in lower case.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

@@ -1,0 +1,129 @@
+//! A network laid out for whole data sets: its first layer skips blank pixels.
+
+use super::{Network, Pass, Preparation, check_outputs};
+use crate::data::{Dataset, Distortion, Variation, Warper};
+use crate::simd::{Slab, Slabs, SparseRows, Team, vectorised};
+use crate::{Result, interrupt::Watch};
+use ndarray::Array2;
+use std::sync::Mutex;
+
+/// A network, or a gradient of the same shape.
+#[derive(Clone)]
+pub(crate) struct Tuned {
+    /// The first layer's weights, one row per pixel.
+    pub first: Slabs,
+    /// All the rest. Its first layer's weights have no columns.
+    pub rest: Network,
+}
+
+/// Some prepared images.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub inputs: SparseRows,
+    warper: Option<Warper>,
+}
+
+impl Batch {
+    /// Prepares `count` images; `sample` says which, and how each is varied.
+    pub fn fill(
+        &mut self,
+        preparation: &Preparation,
+        data: &Dataset,
+        distortion: &Distortion,
+        count: usize,
+        sample: &mut dyn FnMut(usize) -> (usize, Variation),
+    ) {
+        let warper = self.warper.get_or_insert_with(|| Warper::new(data.image_size()));
+        self.inputs.fill(count, data.pixels_per_image(), preparation.paper, &mut |row, image| {
+            let (index, variation) = sample(row);
+            vectorised!(data.copy_image(index, image));
+            preparation.apply(image, warper, distortion, variation);
+        });
+    }
+}
+
+impl Tuned {
+    pub fn new(network: &Network) -> Self {
+        let mut rest = network.clone();
+        rest.layers[0].weights = Array2::zeros((network.layers[0].nodes(), 0));
+        for layer in &mut rest.layers {
+            layer.weights = layer.weights.as_standard_layout().into_owned();
+            layer.bias = layer.bias.as_ref().map(|bias| bias.as_standard_layout().into_owned());
+        }
+        Self { first: Slabs::from_weights(&network.layers[0].weights), rest }
+    }
+
+    pub fn to_network(&self) -> Network {
+        let mut network = self.rest.clone();
+        network.layers[0].weights = self.first.to_weights();
+        network
+    }
+
+    /// The forward pass over a batch. `scratch` is left with a row per image.
+    pub fn forward(&self, inputs: &SparseRows, scratch: &mut Slab, pass: &mut Pass) {
+        pass.resize(&self.rest, inputs.rows());
+        for weights in &self.first.0 {
+            scratch.reshape_like(weights, inputs.rows());
+            inputs.multiply(weights, scratch);
+            scratch.copy_to(&mut pass.z[0], self.rest.layers[0].nodes());
+        }
+        pass.forward(&self.rest);
+    }
+
+    /// The output layer's sums and its outputs, one row per image.
+    pub fn outputs(&self, data: &Dataset, team: &Team) -> Result<[Vec<f32>; 2]> {
+        const ROWS: usize = 128;
+        let (classes, watch) = (self.rest.classes(), Watch::start());
+        let [mut sums, mut outputs] = [(); 2].map(|()| vec![0.0; data.len() * classes]);
+        let mut parts: Vec<_> = sums.chunks_mut(ROWS * classes).zip(outputs.chunks_mut(ROWS * classes)).collect();
+        let spare: Mutex<Vec<(Batch, Slab, Pass)>> = Mutex::default();
+        team.for_each(&mut parts, |part, (sums, outputs)| {
+            if watch.check().is_err() {
+                return;
+            }
+            let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
+            let sample = &mut |row| (part * ROWS + row, Variation::default());
+            batch.fill(&self.rest.preparation, data, &Distortion::none(), sums.len() / classes, sample);
+            self.forward(&batch.inputs, &mut scratch, &mut pass);
+            sums.copy_from_slice(pass.output_sums());
+            outputs.copy_from_slice(pass.outputs());
+            spare.lock().expect("no panics").push((batch, scratch, pass));
+        });
+        watch.check()?;
+        check_outputs(&outputs)?;
+        Ok([sums, outputs])
+    }
+
+    /// Every parameter, in runs that lie together. The first `weight_runs` of them are weights, the rest biases.
+    pub fn parameters(&self) -> impl Iterator<Item = &[f32]> {
+        let weights = self.rest.layers.iter().filter_map(|layer| layer.weights.as_slice());
+        let biases = self.rest.layers.iter().filter_map(|layer| layer.bias.as_ref()?.as_slice());
+        self.first.0.iter().map(Slab::values).chain(weights).chain(biases)
+    }
+
+    /// The same runs as [`Self::parameters`].
+    pub fn parameters_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
+        let layers = self.rest.layers.iter_mut();
+        let (weights, biases): (Vec<_>, Vec<_>) = layers
+            .map(|layer| (layer.weights.as_slice_mut(), layer.bias.as_mut().and_then(|bias| bias.as_slice_mut())))
+            .unzip();
+        self.first.0.iter_mut().map(Slab::values_mut).chain(weights.into_iter().chain(biases).flatten())
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.parameters().map(<[f32]>::len).sum()
+    }
+
+    pub fn to_vector(&self) -> Vec<f32> {
+        self.parameters().collect::<Vec<_>>().concat()
+    }
+
+    /// Undoes [`Self::to_vector`].
+    pub fn set_parameters(&mut self, mut vector: &[f32]) {
+        self.parameters_mut().for_each(|run| run.copy_from_slice(vector.split_off(..run.len()).expect("one each")));
+    }
+
+    pub fn weight_runs(&self) -> usize {
+        self.first.0.len() + self.rest.layers.len()
+    }
+}

@@ -1,0 +1,176 @@
+//! A network's answers, and how many are right.
+
+use crate::Result;
+use crate::data::{Dataset, Digit};
+use crate::network::{Network, Tuned, largest};
+use crate::simd::{Team, cores};
+use ndarray::{Array1, Array2};
+use std::fmt;
+use std::path::Path;
+
+/// A network's answer for one image.
+#[derive(Clone)]
+pub struct Prediction {
+    /// The class with the largest output.
+    pub label: u8,
+    /// One output per class.
+    pub outputs: Array1<f32>,
+    pub(crate) digit: Digit,
+}
+
+/// A network's answers for a whole data set.
+#[derive(Clone)]
+pub struct Predictions {
+    labels: Vec<u8>,
+    outputs: Array2<f32>,
+    pub(crate) data: Dataset,
+}
+
+/// A network's answers beside the right ones.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let run = Recipe::fast().train(&Dataset::mnist_train()?)?;
+/// let score = run.network.score(&Dataset::mnist_test()?)?;
+/// assert!(score.accuracy() > 0.98);
+/// assert_eq!(score.right() + score.mistakes().len(), 10_000);
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Score(Predictions);
+
+impl Network {
+    /// The answer for one image.
+    pub fn predict(&self, digit: &Digit) -> Result<Prediction> {
+        self.check_classes()?;
+        let outputs = self.query(&self.input(digit)?)?;
+        Ok(Prediction { label: largest(&outputs.to_vec()) as u8, outputs, digit: digit.clone() })
+    }
+
+    /// The answer for every image. They need no labels.
+    pub fn predict_all(&self, data: &Dataset) -> Result<Predictions> {
+        self.predict_on(data, cores())
+    }
+
+    /// Checks the answer for every image against its label.
+    pub fn score(&self, data: &Dataset) -> Result<Score> {
+        self.score_on(data, cores())
+    }
+
+    pub(crate) fn score_on(&self, data: &Dataset, threads: usize) -> Result<Score> {
+        self.labels_of(data)?;
+        self.predict_on(data, threads).map(Score)
+    }
+
+    fn predict_on(&self, data: &Dataset, threads: usize) -> Result<Predictions> {
+        self.check_size(data.image_size())?;
+        self.check_classes()?;
+        let [_, outputs] = Team::with(threads.min(data.len() / 128), |team| Tuned::new(self).outputs(data, team))?;
+        let labels = outputs.chunks(self.classes()).map(|outputs| largest(outputs) as u8).collect();
+        let outputs = Array2::from_shape_vec((data.len(), self.classes()), outputs).expect("a row per image");
+        Ok(Predictions { labels, outputs, data: data.clone() })
+    }
+
+    fn check_classes(&self) -> Result<()> {
+        let outputs = self.classes();
+        crate::error::ensure!(outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
+        Ok(())
+    }
+}
+
+impl Predictions {
+    /// The answer for each image.
+    pub fn labels(&self) -> &[u8] {
+        &self.labels
+    }
+
+    /// One row of outputs per image.
+    pub fn outputs(&self) -> &Array2<f32> {
+        &self.outputs
+    }
+
+    /// Writes the `ImageId,Label` CSV file that Kaggle asks for.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let rows =
+            self.labels.iter().enumerate().map(|(index, label)| vec![(index + 1).to_string(), label.to_string()]);
+        crate::files::save_csv(path.as_ref(), &["ImageId", "Label"], &mut { rows })
+    }
+}
+
+impl Score {
+    /// The share of right answers, from 0 to 1.
+    pub fn accuracy(&self) -> f64 {
+        self.right() as f64 / self.total() as f64
+    }
+
+    /// How far other images of the same kind could move the accuracy: half of Wilson's 95% interval.
+    pub fn margin(&self) -> f64 {
+        margin(self.accuracy(), self.total())
+    }
+
+    /// How many answers are right.
+    pub fn right(&self) -> usize {
+        self.pairs().filter(|(label, answer)| label == answer).count()
+    }
+
+    /// How many images there are.
+    pub fn total(&self) -> usize {
+        self.0.labels.len()
+    }
+
+    /// How often each label (the row) got each answer (the column).
+    pub fn confusion(&self) -> Array2<usize> {
+        let mut counts = Array2::zeros([self.0.outputs.ncols(); 2]);
+        self.pairs().for_each(|place| counts[place] += 1);
+        counts
+    }
+
+    /// The indices of the images answered wrongly, the most confident first.
+    pub fn mistakes(&self) -> Vec<usize> {
+        let wrong = self.pairs().enumerate().filter(|(_, (label, answer))| label != answer);
+        let mut mistakes: Vec<_> = wrong.map(|(index, (_, answer))| (index, self.0.outputs[[index, answer]])).collect();
+        mistakes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        mistakes.into_iter().map(|(index, _)| index).collect()
+    }
+
+    /// The answers themselves.
+    pub fn predictions(&self) -> &Predictions {
+        &self.0
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let labels = self.0.data.labels().unwrap_or_default();
+        labels.iter().zip(&self.0.labels).map(|(&label, &answer)| (label.into(), answer.into()))
+    }
+}
+
+pub(crate) fn margin(accuracy: f64, images: usize) -> f64 {
+    let (z, n) = (1.96, images as f64);
+    z * (accuracy * (1.0 - accuracy) / n + z * z / (4.0 * n * n)).sqrt() / (1.0 + z * z / n)
+}
+
+impl fmt::Debug for Prediction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Prediction({}, outputs {:.2})", self.label, self.outputs)
+    }
+}
+
+impl fmt::Debug for Predictions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (count, first) = (self.labels.len(), &self.labels[..self.labels.len().min(20)]);
+        write!(f, "Predictions({count} images, starting {first:?})")
+    }
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (accuracy, margin) = (100.0 * self.accuracy(), 100.0 * self.margin());
+        write!(f, "{accuracy:.2}% ± {margin:.2} ({} of {} right)", self.right(), self.total())
+    }
+}
+
+impl fmt::Debug for Score {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Score({self})")
+    }
+}

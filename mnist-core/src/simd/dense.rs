@@ -1,0 +1,181 @@
+//! Dense products. A slice holds one sample per row; a matrix of weights is `to` × `from`.
+//!
+//! Many rows go to matrixmultiply. One row does not repay its packing, and has small kernels of its own.
+
+use super::{dispatch, vectorised};
+use fearless_simd::prelude::*;
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+
+/// out = x Wᵀ
+pub(crate) fn multiply_transposed(x: &[f32], weights: &Array2<f32>, out: &mut [f32]) {
+    let (to, from) = weights.dim();
+    match weights.as_slice() {
+        Some(rows) if x.len() == from => dispatch!(simd => dot_with_rows(simd, x, rows, out)),
+        _ => general_mat_mul(1.0, &matrix(x, from), &weights.t(), 0.0, &mut matrix_mut(out, to)),
+    }
+}
+
+/// out = e W
+pub(crate) fn multiply(e: &[f32], weights: &Array2<f32>, out: &mut [f32]) {
+    let (to, from) = weights.dim();
+    match weights.as_slice() {
+        Some(rows) if e.len() == to => {
+            out.fill(0.0);
+            add_weighted_rows(out, e, rows);
+        }
+        _ => general_mat_mul(1.0, &matrix(e, to), weights, 0.0, &mut matrix_mut(out, from)),
+    }
+}
+
+/// W += scale × δᵀ x
+pub(crate) fn add_outer_products(weights: &mut Array2<f32>, scale: f32, delta: &[f32], x: &[f32]) {
+    let (to, from) = weights.dim();
+    match weights.as_slice_mut() {
+        Some(rows) if x.len() == from => dispatch!(simd => {
+            for (index, delta) in delta.iter().enumerate() {
+                add_scaled_with(simd, &mut rows[index * from..][..from], scale * delta, x);
+            }
+        }),
+        _ => general_mat_mul(scale, &matrix(delta, to).t(), &matrix(x, from), 1.0, weights),
+    }
+}
+
+/// out += Σₖ weights\[k\] × row k, where the rows are as long as `out`.
+pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32]) {
+    dispatch!(simd => {
+        let mut done = add_weighted_tiles::<_, 8>(simd, 0, out, weights, rows);
+        done = add_weighted_tiles::<_, 4>(simd, done, out, weights, rows);
+        done = add_weighted_tiles::<_, 1>(simd, done, out, weights, rows);
+        let width = out.len();
+        for (column, out) in out.iter_mut().enumerate().skip(done) {
+            *out += weights.iter().enumerate().map(|(k, weight)| weight * rows[k * width + column]).sum::<f32>();
+        }
+    });
+}
+
+/// Adds `bias` to every row.
+pub(crate) fn add_to_rows(rows: &mut [f32], bias: &Array1<f32>) {
+    let bias = bias.as_standard_layout();
+    let bias = bias.as_slice().expect("standard layout");
+    dispatch!(simd => for row in rows.chunks_exact_mut(bias.len()) { add_scaled_with(simd, row, 1.0, bias) });
+}
+
+/// bias += scale × every row
+pub(crate) fn add_rows(bias: &mut Array1<f32>, scale: f32, rows: &[f32]) {
+    match bias.as_slice_mut() {
+        Some(bias) => {
+            dispatch!(simd => for row in rows.chunks_exact(bias.len()) { add_scaled_with(simd, bias, scale, row) })
+        }
+        None => *bias += &(matrix(rows, bias.len()).sum_axis(Axis(0)) * scale),
+    }
+}
+
+/// out += scale × x
+pub(crate) fn add_scaled(out: &mut [f32], scale: f32, x: &[f32]) {
+    dispatch!(simd => add_scaled_with(simd, out, scale, x));
+}
+
+/// values ×= factor
+pub(crate) fn scale(values: &mut [f32], factor: f32) {
+    if factor != 1.0 {
+        vectorised!(for value in values {
+            *value *= factor
+        });
+    }
+}
+
+/// Σ aᵢ bᵢ, summed in float64.
+pub(crate) fn dot(a: &[f32], b: &[f32]) -> f64 {
+    vectorised! {
+        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
+        let mut lanes = [0.0; 16];
+        for (a, b) in a.iter().zip(b) {
+            for lane in 0..16 {
+                lanes[lane] += f64::from(a[lane]) * f64::from(b[lane]);
+            }
+        }
+        let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| f64::from(a) * f64::from(b));
+        lanes.iter().sum::<f64>() + rest.sum::<f64>()
+    }
+}
+
+/// Σ xᵢ, in lanes so that it vectorises.
+#[inline(always)]
+pub(crate) fn sum(values: &[f32]) -> f32 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for chunk in chunks {
+        for lane in 0..8 {
+            lanes[lane] += chunk[lane];
+        }
+    }
+    lanes.iter().chain(rest).sum()
+}
+
+fn matrix(values: &[f32], width: usize) -> ArrayView2<'_, f32> {
+    ArrayView2::from_shape((values.len() / width, width), values).expect("whole rows")
+}
+
+fn matrix_mut(values: &mut [f32], width: usize) -> ArrayViewMut2<'_, f32> {
+    ArrayViewMut2::from_shape((values.len() / width, width), values).expect("whole rows")
+}
+
+#[inline(always)]
+fn add_scaled_with<S: Simd>(simd: S, out: &mut [f32], scale: f32, x: &[f32]) {
+    let lanes = S::f32s::LEN;
+    let whole = x.len() - x.len() % lanes;
+    for (out, x) in out.chunks_exact_mut(lanes).zip(x.chunks_exact(lanes)) {
+        S::f32s::from_slice(simd, x).mul_add(scale, S::f32s::from_slice(simd, out)).store_slice(out);
+    }
+    for (out, x) in out[whole..].iter_mut().zip(&x[whole..]) {
+        *out += scale * x;
+    }
+}
+
+/// Five rows at a time, so that five sums hide each other's latency.
+#[inline(always)]
+fn dot_with_rows<S: Simd>(simd: S, x: &[f32], rows: &[f32], out: &mut [f32]) {
+    let (lanes, last) = (S::f32s::LEN, out.len() - 1);
+    let whole = x.len() - x.len() % lanes;
+    for (group, out) in out.chunks_mut(5).enumerate() {
+        let row = |k: usize| &rows[last.min(group * 5 + k) * x.len()..][..x.len()];
+        let rows = [row(0), row(1), row(2), row(3), row(4)];
+        let mut sums = [S::f32s::splat(simd, 0.0); 5];
+        for (chunk, x) in x.chunks_exact(lanes).enumerate() {
+            let x = S::f32s::from_slice(simd, x);
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                *sum = S::f32s::from_slice(simd, &row[chunk * lanes..][..lanes]).mul_add(x, *sum);
+            }
+        }
+        for ((out, sum), row) in out.iter_mut().zip(sums).zip(rows) {
+            *out = sum.reduce_sum() + row[whole..].iter().zip(&x[whole..]).map(|(w, x)| w * x).sum::<f32>();
+        }
+    }
+}
+
+/// Covers the columns from `start` on with as many tiles of `N` vectors as fit, and returns where they end.
+#[inline(always)]
+fn add_weighted_tiles<S: Simd, const N: usize>(
+    simd: S,
+    mut start: usize,
+    out: &mut [f32],
+    weights: &[f32],
+    rows: &[f32],
+) -> usize {
+    let (lanes, width) = (S::f32s::LEN, out.len());
+    while start + N * lanes <= width {
+        let mut sums = [S::f32s::splat(simd, 0.0); N];
+        for (k, &weight) in weights.iter().enumerate() {
+            let row = &rows[k * width + start..][..N * lanes];
+            for (sum, row) in sums.iter_mut().zip(row.chunks_exact(lanes)) {
+                *sum = S::f32s::from_slice(simd, row).mul_add(weight, *sum);
+            }
+        }
+        for (sum, out) in sums.into_iter().zip(out[start..][..N * lanes].chunks_exact_mut(lanes)) {
+            (sum + S::f32s::from_slice(simd, out)).store_slice(out);
+        }
+        start += N * lanes;
+    }
+    start
+}

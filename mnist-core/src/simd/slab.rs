@@ -1,0 +1,146 @@
+//! A matrix cut into narrow strips, for the sparse products: a strip's row fits in registers, and a strip suits one core.
+
+use super::{scale, vectorised};
+use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
+use std::ops::Range;
+
+/// Floats in a cache line.
+const LINE: usize = 16;
+/// The widest slab: eight AVX2 registers.
+const MOST_LINES: usize = 4;
+
+/// A matrix as slabs side by side. Where they are cut depends on its width alone, never on the machine.
+#[derive(Clone)]
+pub(crate) struct Slabs(pub Vec<Slab>);
+
+/// Some of a matrix's columns, row by row, each row padded with zeros to whole cache lines.
+#[derive(Default)]
+pub(crate) struct Slab {
+    columns: Range<usize>,
+    rows: usize,
+    /// Holds the values from its first cache line on.
+    storage: Vec<f32>,
+}
+
+impl Slabs {
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        let lines = columns.div_ceil(LINE);
+        // An even number shares out between two cores.
+        let count = if lines <= 2 { 1 } else { lines.div_ceil(MOST_LINES).next_multiple_of(2) };
+        let edge = |slab: usize| columns.min(slab * lines / count * LINE);
+        Self((0..count).map(|slab| Slab::zeros(rows, edge(slab)..edge(slab + 1))).collect())
+    }
+
+    /// Wᵀ: one row per input.
+    pub fn from_weights(weights: &Array2<f32>) -> Self {
+        let mut slabs = Self::zeros(weights.ncols(), weights.nrows());
+        for slab in &mut slabs.0 {
+            let (part, width) = (weights.slice(s![slab.columns.clone(), ..]), slab.width());
+            for (row, column) in slab.values_mut().chunks_exact_mut(width).zip(part.columns()) {
+                row.iter_mut().zip(column).for_each(|(to, from)| *to = *from);
+            }
+        }
+        slabs
+    }
+
+    /// Undoes [`Self::from_weights`].
+    pub fn to_weights(&self) -> Array2<f32> {
+        let last = self.0.last().expect("at least one slab");
+        let mut weights = Array2::zeros((last.columns.end, last.rows));
+        for slab in &self.0 {
+            weights.slice_mut(s![slab.columns.clone(), ..]).assign(&slab.view().t());
+        }
+        weights
+    }
+}
+
+impl Slab {
+    pub fn zeros(rows: usize, columns: Range<usize>) -> Self {
+        let storage = vec![0.0; rows * columns.len().next_multiple_of(LINE) + LINE];
+        Self { columns, rows, storage }
+    }
+
+    /// The same columns, with another number of rows.
+    pub fn with_rows(&self, rows: usize) -> Self {
+        Self::zeros(rows, self.columns.clone())
+    }
+
+    /// Takes the other slab's columns and this many rows. The values are then arbitrary.
+    pub fn reshape_like(&mut self, other: &Slab, rows: usize) {
+        (self.columns, self.rows) = (other.columns.clone(), rows);
+        self.storage.resize(self.storage.len().max(rows * self.width() + LINE), 0.0);
+    }
+
+    /// The length of a padded row.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.columns.len().next_multiple_of(LINE)
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[f32] {
+        &self.storage[self.place()]
+    }
+
+    #[inline(always)]
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        let place = self.place();
+        &mut self.storage[place]
+    }
+
+    /// The values without their padding.
+    pub fn view(&self) -> ArrayView2<'_, f32> {
+        let shape = (self.rows, self.columns.len()).strides((self.width(), 1));
+        ArrayView2::from_shape(shape, self.values()).expect("whole rows")
+    }
+
+    /// Takes this slab's columns from a whole matrix, `width` wide, times `factor`.
+    pub fn copy_from(&mut self, matrix: &[f32], width: usize, factor: f32) {
+        let (columns, padded) = (self.columns.clone(), self.width());
+        for (own, row) in self.values_mut().chunks_exact_mut(padded).zip(matrix.chunks_exact(width)) {
+            own[padded - LINE..].fill(0.0);
+            own[..columns.len()].copy_from_slice(&row[columns.clone()]);
+        }
+        scale(self.values_mut(), factor);
+    }
+
+    /// Undoes [`Self::copy_from`].
+    pub fn copy_to(&self, matrix: &mut [f32], width: usize) {
+        for (own, row) in self.values().chunks_exact(self.width()).zip(matrix.chunks_exact_mut(width)) {
+            row[self.columns.clone()].copy_from_slice(&own[..self.columns.len()]);
+        }
+    }
+
+    /// Adds `scale` × the sum of the first `rows` rows of `other` to every row.
+    pub(super) fn add_column_sums(&mut self, scale: f32, other: &Slab, rows: usize) {
+        let width = self.width();
+        vectorised! {
+            let mut sums = [[0.0; LINE]; MOST_LINES];
+            for row in other.values().chunks_exact(width).take(rows) {
+                for (sums, line) in sums.iter_mut().zip(row.as_chunks::<LINE>().0) {
+                    (0..LINE).for_each(|lane| sums[lane] += line[lane]);
+                }
+            }
+            for row in self.values_mut().chunks_exact_mut(width) {
+                for (sums, line) in sums.iter().zip(row.as_chunks_mut::<LINE>().0) {
+                    (0..LINE).for_each(|lane| line[lane] += scale * sums[lane]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self) -> Range<usize> {
+        let start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
+        start..start + self.rows * self.width()
+    }
+}
+
+// A new allocation has its first cache line somewhere else.
+impl Clone for Slab {
+    fn clone(&self) -> Self {
+        let mut copy = self.with_rows(self.rows);
+        copy.values_mut().copy_from_slice(self.values());
+        copy
+    }
+}

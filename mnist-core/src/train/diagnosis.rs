@@ -1,0 +1,115 @@
+//! Why a run went badly.
+
+use super::History;
+use super::lesson::{Exercise, Lesson, Tally};
+use crate::Result;
+use crate::network::{Pass, Tuned, check_outputs, largest};
+use crate::simd::Slab;
+use std::fmt;
+
+const SAMPLES: usize = 200;
+
+/// What went wrong with a run. It prints as a sentence with the cure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Diagnosis {
+    /// The loss ended higher than it began.
+    Diverged,
+    /// The nodes are stuck where their activation is flat.
+    Saturated,
+    /// The weights had too little time to move.
+    RateTooSmall,
+    /// There is too little to learn from.
+    TooFewImages,
+    /// The training images were learnt by heart.
+    Overfitting,
+    /// Nearly every image gets this answer.
+    SameAnswer(u8),
+}
+
+/// Looks at a network on some training images, before and after.
+pub(super) struct Checkup {
+    exercise: Exercise,
+    before: Tally,
+}
+
+impl Checkup {
+    pub fn before(lesson: &Lesson, model: &Tuned) -> Result<Self> {
+        // Evenly spread, since a file may be sorted by class; the jitter suits one whose classes take turns.
+        let (images, count) = (lesson.data.len(), lesson.data.len().min(SAMPLES));
+        let samples: Vec<_> = (0..count).map(|k| k * images / count + k % (images / count)).collect();
+        let mut checkup = Self { exercise: Exercise::default(), before: Tally::default() };
+        lesson.prepare(&mut checkup.exercise, &model.rest.preparation, &samples, 0);
+        let (pass, before) = checkup.run(lesson, model);
+        check_outputs(pass.outputs())?;
+        Ok(Self { before, ..checkup })
+    }
+
+    pub fn after(&self, lesson: &Lesson, model: &Tuned, history: &History) -> Option<Diagnosis> {
+        let (last, network) = (history.points.last()?, &model.rest);
+        let (pass, after) = self.run(lesson, model);
+        let (classes, labels) = (network.classes(), &self.exercise.labels);
+        let answers: Vec<u8> = pass.outputs().chunks(classes).map(|outputs| largest(outputs) as u8).collect();
+        let share = |of: &[u8], class: u8| of.iter().filter(|&&other| other == class).count() as f64 / of.len() as f64;
+        let flat = |l: usize| {
+            pass.a[l].iter().filter(|&&a| network.activation_of(l).is_flat_at(a)).count() as f64
+                / pass.a[l].len() as f64
+        };
+        let saturated =
+            (0..pass.a.len() - 1).any(|l| flat(l) > 0.95) || (after.accuracy() < 0.5 && flat(pass.a.len() - 1) > 0.9);
+        let favourite =
+            answers.iter().copied().find(|&answer| share(&answers, answer) > 0.8 && share(labels, answer) < 0.6);
+        let rises = history.points.windows(2).filter(|pair| pair[1].loss > 1.1 * pair[0].loss).count();
+        let lowest = history.points.iter().filter_map(|point| point.validation_loss).fold(f64::INFINITY, f64::min);
+        let fall = 1.0 - after.loss / self.before.loss;
+        let poor = after.accuracy() < 0.75;
+        if std::env::var("DIAG").is_ok() {
+            println!(
+                "acc {:.2} last {:.2} fall {fall:.3} flat {:?} rises {rises} fav {favourite:?}",
+                after.accuracy(),
+                last.accuracy,
+                (0..pass.a.len()).map(flat).collect::<Vec<_>>()
+            );
+        }
+
+        if poor && (fall < -0.1 || last.loss > 2.0 * self.before.mean_loss()) {
+            Some(Diagnosis::Diverged)
+        } else if poor && saturated {
+            Some(Diagnosis::Saturated)
+        } else if let Some(answer) = favourite
+            && (fall > 0.1 || last.accuracy > 0.75)
+        {
+            Some(Diagnosis::SameAnswer(answer))
+        } else if last.validation_loss.is_some_and(|loss| loss > 1.1 * lowest)
+            && last.validation_accuracy.is_some_and(|accuracy| accuracy + 0.05 < last.accuracy)
+            && lesson.recipe.patience.is_none()
+        {
+            Some(Diagnosis::Overfitting)
+        } else if lesson.data.len() < 30 * classes {
+            Some(Diagnosis::TooFewImages)
+        } else {
+            (poor && rises == 0).then_some(Diagnosis::RateTooSmall)
+        }
+    }
+
+    fn run(&self, lesson: &Lesson, model: &Tuned) -> (Pass, Tally) {
+        let (Exercise { batch, targets, labels }, mut pass) = (&self.exercise, Pass::default());
+        model.forward(&batch.inputs, &mut Slab::default(), &mut pass);
+        let tally = lesson.mark(pass.output_sums(), pass.outputs(), targets, labels);
+        (pass, tally)
+    }
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Diverged => "Training diverged: the steps overshoot, so the loss rose. Try a tenth of the learning rate.",
+            Self::Saturated => "The nodes are saturated: stuck where they have no slope to learn from. Try a lower learning rate, or smaller starting weights.",
+            Self::RateTooSmall => "The network has not learnt much yet: the learning rate is too small for so few steps. Raise it, or add epochs.",
+            Self::TooFewImages => "There are too few images, under 30 per class, so expect mistakes on new ones. More images help more than any setting.",
+            Self::Overfitting => "The network is overfitting: it gets better on the training images and worse on the others. Try more images, distortions, a larger lambda or early stopping.",
+            Self::SameAnswer(answer) => {
+                return write!(f, "The network gives almost always the same answer, {answer}. Check that the images are shuffled and their labels right, then try a lower learning rate or lambda.");
+            }
+        })
+    }
+}

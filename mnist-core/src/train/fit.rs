@@ -1,0 +1,157 @@
+//! The training loop.
+
+use super::diagnosis::Checkup;
+use super::lesson::{Lesson, Tally};
+use super::progress::Progress;
+use super::stepper::Stepper;
+use super::{Diagnosis, History, Point, Recipe};
+use crate::data::Dataset;
+use crate::error::ensure;
+use crate::network::{Network, Tuned};
+use crate::simd::{Team, dot};
+use crate::{Error, Result};
+use ndarray_rand::rand::{SeedableRng, rngs::SmallRng, seq::SliceRandom};
+use std::fmt;
+
+/// A run of few epochs is recorded several times in each, so that its curve has about this many points.
+const POINTS: usize = 50;
+/// Fewer images than this give a noisy point.
+const LEAST_PER_POINT: usize = 256;
+/// A long run is validated this often, unless it may stop early.
+const VALIDATIONS: usize = 200;
+
+/// A trained network, and how it got there.
+#[derive(Clone)]
+pub struct Run {
+    /// The result.
+    pub network: Network,
+    /// Loss and accuracy along the way.
+    pub history: History,
+    /// The settings.
+    pub recipe: Recipe,
+    /// What went wrong, if something did.
+    pub diagnosis: Option<Diagnosis>,
+    /// Whether the user stopped it.
+    pub interrupted: bool,
+    /// How long it took.
+    pub seconds: f64,
+}
+
+impl Recipe {
+    /// Trains a fresh network. The same recipe and data always give the same one.
+    pub fn train(&self, data: &Dataset) -> Result<Run> {
+        self.resume(&self.network(data)?, data)
+    }
+
+    /// Trains a copy of this network further. It keeps its own shape, activations and input preparation.
+    pub fn resume(&self, network: &Network, data: &Dataset) -> Result<Run> {
+        let mut progress = Progress::start(self.quiet);
+        let lesson = Lesson::new(self, network, data)?;
+        if let Some(validation) = &self.validation {
+            network
+                .labels_of(validation)
+                .map_err(|cause| Error::new(format_args!("in the validation data, {cause}")))?;
+        }
+        let mut model = Tuned::new(network);
+        let (mut stepper, epochs) = Stepper::new(&lesson, &model, lesson.samples().len())?;
+        let checkup = Checkup::before(&lesson, &model)?;
+
+        let threads = self.cores().min(stepper.useful_threads(&model));
+        let history = Team::with(threads, |team| fit(&lesson, &mut model, &mut stepper, epochs, &mut progress, team))?;
+
+        let interrupted = lesson.watch.requested();
+        let diagnosis = if interrupted { None } else { checkup.after(&lesson, &model, &history) };
+        if interrupted {
+            let done = history.points.last().map_or(0.0, |point| point.epoch);
+            progress.say(format_args!("Interrupted after {done:.2} of {epochs} epochs. The network so far is kept."));
+        }
+        diagnosis.iter().for_each(|diagnosis| progress.say(format_args!("{diagnosis}")));
+        let (sizes, network) = (network.sizes(), model.to_network());
+        let recipe = self.clone().hidden(&sizes[1..sizes.len() - 1]).epochs(epochs);
+        Ok(Run { network, history, recipe, diagnosis, interrupted, seconds: progress.seconds() })
+    }
+}
+
+fn fit(
+    lesson: &Lesson,
+    model: &mut Tuned,
+    stepper: &mut Stepper,
+    epochs: usize,
+    progress: &mut Progress,
+    team: &Team,
+) -> Result<History> {
+    let (recipe, mut samples) = (&lesson.recipe, lesson.samples());
+    let count = samples.len();
+    let per_point =
+        count.div_ceil((POINTS / epochs.max(1)).max(1)).max(LEAST_PER_POINT).next_multiple_of(stepper.batch);
+    let validate_every = if recipe.patience.is_some() { 1 } else { epochs.div_ceil(VALIDATIONS) };
+    let start = stepper.begin(lesson, model, &samples, team).map(|tally| lesson.cost(model, tally));
+    let mut history = History::starting_at(start, model);
+    let mut best: Option<(f64, usize, Tuned)> = None;
+
+    'training: for epoch in 0..epochs {
+        if recipe.shuffle && stepper.batch < count {
+            samples.shuffle(&mut SmallRng::seed_from_u64(lesson.seed(epoch, usize::MAX)));
+        }
+        for (index, stretch) in samples.chunks(per_point).enumerate() {
+            let tally = if lesson.watch.requested() {
+                Tally::default()
+            } else {
+                stepper.learn(lesson, model, stretch, epoch, team)
+            };
+            if tally.seen == 0 {
+                break 'training;
+            }
+            let (done, loss) = (index * per_point + tally.seen, lesson.cost(model, tally));
+            check_finite(loss, recipe, epoch)?;
+            let is_due = done == count && ((epoch + 1) % validate_every == 0 || epoch + 1 == epochs);
+            let validation =
+                recipe.validation.as_ref().filter(|_| is_due).and_then(|data| lesson.examine(model, data, team).ok());
+            let point = Point {
+                epoch: epoch as f64 + done as f64 / count as f64,
+                loss,
+                change_percent: history.change_percent(loss),
+                accuracy: tally.accuracy(),
+                validation_loss: validation.map(Tally::mean_loss),
+                validation_accuracy: validation.map(Tally::accuracy),
+                learning_rate: (!recipe.searches()).then(|| recipe.rate_at(stepper.step - 1, stepper.steps)),
+                evaluations: stepper.evaluations,
+                seconds: progress.seconds(),
+            };
+            progress
+                .report(point.epoch / epochs as f64, format_args!("epoch {:.1} of {epochs}   {point}", point.epoch));
+            history.record(point, model);
+        }
+        if let (Some(patience), Some(loss)) =
+            (recipe.patience, history.points.last().and_then(|point| point.validation_loss))
+        {
+            match &best {
+                Some((lowest, then, _)) if loss >= *lowest && epoch - then >= patience => break,
+                Some((lowest, ..)) if loss >= *lowest => {}
+                _ => best = Some((loss, epoch, model.clone())),
+            }
+        }
+    }
+    if let Some((_, epoch, best)) = best {
+        progress.say(format_args!("Kept the network of epoch {}, which had the lowest validation loss.", epoch + 1));
+        *model = best;
+    }
+    check_finite(model.parameters().map(|run| dot(run, run)).sum(), recipe, epochs.saturating_sub(1))?;
+    Ok(history)
+}
+
+fn check_finite(value: f64, recipe: &Recipe, epoch: usize) -> Result<()> {
+    ensure!(
+        value.is_finite(),
+        "training diverged in epoch {}: the loss is no longer a finite number. The learning rate {:?} is too high; try a tenth of it",
+        epoch + 1,
+        recipe.learning_rate
+    );
+    Ok(())
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Run({:?}, {:?}, {:.2} s)", self.network, self.history, self.seconds)
+    }
+}

@@ -1,0 +1,154 @@
+//! The gradient over a batch, on all cores.
+//!
+//! The batch is cut into lanes by its size alone, and the lanes are added up in order.
+//! So the result is the same on any number of threads.
+
+use super::lesson::{Exercise, Lesson, Tally};
+use crate::network::{Pass, Tuned};
+use crate::simd::{Slab, Team, add_scaled};
+
+/// The fewest images that repay a lane's own copy of the gradient.
+const LEAST_PER_LANE: usize = 64;
+const MOST_LANES: usize = 16;
+/// The most floats that all lanes may hold together.
+const LANE_MEMORY: usize = 1 << 26;
+/// The most images in one pass; their δ stays in the L1 cache.
+fn most_per_pass() -> usize {
+    std::env::var("PASS").map_or(192, |s| s.parse().unwrap())
+}
+const PIECE: usize = 4096;
+
+pub(super) struct Gradient {
+    lanes: Vec<Lane>,
+    /// Whether every call has the same inputs, which are then prepared once.
+    repeats: bool,
+    per_pass: usize,
+}
+
+struct Lane {
+    gradient: Tuned,
+    tally: Tally,
+    exercises: Vec<Exercise>,
+    pass: Pass,
+    scratch: Slab,
+}
+
+/// Some parameters, their gradient, and the optimiser's two numbers for each.
+pub(super) struct Piece<'a> {
+    pub parameters: &'a mut [f32],
+    pub memory: [&'a mut [f32]; 2],
+    pub are_weights: bool,
+    run: usize,
+    start: usize,
+}
+
+impl Gradient {
+    pub fn new(model: &Tuned, batch: usize, repeats: bool) -> Self {
+        let nodes: usize = model.rest.sizes().iter().sum();
+        let floats = model.parameter_count() + 4 * most_per_pass() * nodes;
+        let most = (LANE_MEMORY / floats).clamp(2, MOST_LANES);
+        // A power of two shares out evenly between cores.
+        let count = 1 << (batch / LEAST_PER_LANE).clamp(1, most).ilog2();
+        let lane = |_| Lane {
+            gradient: model.clone(),
+            tally: Tally::default(),
+            exercises: Vec::new(),
+            pass: Pass::default(),
+            scratch: Slab::default(),
+        };
+        Self { lanes: (0..count).map(lane).collect(), repeats, per_pass: most_per_pass() }
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.lanes.len()
+    }
+
+    /// Runs the samples forwards and backwards. An interrupt leaves the gradient unfinished, and gives `None`.
+    pub fn compute(
+        &mut self,
+        lesson: &Lesson,
+        model: &Tuned,
+        samples: &[usize],
+        epoch: usize,
+        team: &Team,
+    ) -> Option<Tally> {
+        let (lanes, repeats, scale) = (self.lanes.len(), self.repeats, 1.0 / samples.len() as f32);
+        team.for_each(&mut self.lanes, |number, lane| {
+            lane.tally = Tally::default();
+            lane.gradient.parameters_mut().for_each(|run| run.fill(0.0));
+            let share = &samples[number * samples.len() / lanes..(number + 1) * samples.len() / lanes];
+            let per_pass = share.len().div_ceil(share.len().div_ceil(self.per_pass).max(1)).max(1);
+            for (index, samples) in share.chunks(per_pass).enumerate().take_while(|_| lesson.watch.check().is_ok()) {
+                let index = if repeats { index } else { 0 };
+                let is_new = index == lane.exercises.len();
+                lane.exercises.extend(is_new.then(Exercise::default));
+                if is_new || !repeats {
+                    lesson.prepare(&mut lane.exercises[index], &model.rest.preparation, samples, epoch);
+                }
+                lesson.set_dropout(&mut lane.pass, epoch, samples[0]);
+                lane.backpropagate(lesson, model, index, scale);
+            }
+        });
+        let mut tally = Tally::default();
+        self.lanes.iter().for_each(|lane| tally.add(lane.tally));
+        (tally.seen == samples.len()).then_some(tally)
+    }
+
+    /// Adds up the lanes and the penalty, piece by piece, and hands each piece and its gradient to `apply`.
+    pub fn apply(
+        &self,
+        lesson: &Lesson,
+        model: &mut Tuned,
+        memory: &mut [Vec<f32>; 2],
+        team: &Team,
+        apply: &(dyn Fn(&mut Piece<'_>, &[f32]) + Sync),
+    ) {
+        let (count, weight_runs) = (model.parameter_count(), model.weight_runs());
+        let mut unused = memory.each_mut().map(|memory| {
+            memory.resize(count, 0.0);
+            &mut memory[..]
+        });
+        let mut pieces = Vec::new();
+        for (run, parameters) in model.parameters_mut().enumerate() {
+            for (index, parameters) in parameters.chunks_mut(PIECE).enumerate() {
+                let memory =
+                    unused.each_mut().map(|unused| unused.split_off_mut(..parameters.len()).expect("one each"));
+                pieces.push(Piece { parameters, memory, are_weights: run < weight_runs, run, start: index * PIECE });
+            }
+        }
+        let lanes: Vec<Vec<_>> = self.lanes.iter().map(|lane| lane.gradient.parameters().collect()).collect();
+        team.for_each(&mut pieces, |_, piece| {
+            let gradient = &mut [0.0; PIECE][..piece.parameters.len()];
+            for lane in &lanes {
+                add_scaled(gradient, 1.0, &lane[piece.run][piece.start..][..piece.parameters.len()]);
+            }
+            if piece.are_weights && lesson.recipe.lambda > 0.0 {
+                add_scaled(gradient, lesson.penalty_slope(), piece.parameters);
+            }
+            apply(piece, gradient);
+        });
+    }
+
+    /// The whole gradient, in the order of [`Tuned::parameters`].
+    pub fn to_vector(&self, lesson: &Lesson, model: &mut Tuned, team: &Team) -> Vec<f32> {
+        let mut memory = Default::default();
+        self.apply(lesson, model, &mut memory, team, &|piece, gradient| piece.memory[0].copy_from_slice(gradient));
+        let [gradient, _] = memory;
+        gradient
+    }
+}
+
+impl Lane {
+    fn backpropagate(&mut self, lesson: &Lesson, model: &Tuned, exercise: usize, scale: f32) {
+        let (Exercise { batch, targets, labels }, pass) = (&self.exercises[exercise], &mut self.pass);
+        model.forward(&batch.inputs, &mut self.scratch, pass);
+        self.tally.add(lesson.mark(pass.output_sums(), pass.outputs(), targets, labels));
+        pass.backward(&model.rest, targets, lesson.recipe.loss);
+        pass.add_gradient(&mut self.gradient.rest.layers, scale);
+        for gradient in &mut self.gradient.first.0 {
+            self.scratch.reshape_like(gradient, labels.len());
+            self.scratch.copy_from(&pass.delta[0], model.rest.layers[0].nodes(), scale);
+            batch.inputs.add_transposed_product(&self.scratch, gradient);
+        }
+    }
+}
