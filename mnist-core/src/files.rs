@@ -56,6 +56,11 @@ pub(crate) fn save_csv(path: &Path, header: &[&str], rows: &mut dyn Iterator<Ite
     })
 }
 
+/// Prints a line. A closed pipe is no reason to lose a result, and `println!` would panic.
+pub(crate) fn say(line: std::fmt::Arguments<'_>) {
+    let _ = writeln!(io::stdout(), "{line}");
+}
+
 /// The path's extension in lower case.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()

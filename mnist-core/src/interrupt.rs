@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
+const INTERRUPTED: &str = "interrupted; the variables of earlier cells are kept";
+
 /// Cheap enough to ask in an inner loop. Outside `cargo lab` nothing is ever requested.
 pub(crate) struct Watch {
     file: Option<PathBuf>,
@@ -33,7 +35,13 @@ impl Watch {
 
     /// Fails if this very call has been interrupted. So a cell can still score the network that it was training.
     pub fn check(&self) -> Result<()> {
-        ensure!(self.presses() <= self.presses_at_start, "interrupted; the variables of earlier cells are kept");
+        ensure!(self.presses() <= self.presses_at_start, "{INTERRUPTED}");
+        Ok(())
+    }
+
+    /// Fails if this cell has been interrupted. For calls in a learner's own loop, which `?` then ends.
+    pub fn end_loop(&self) -> Result<()> {
+        ensure!(!self.requested(), "{INTERRUPTED}");
         Ok(())
     }
 

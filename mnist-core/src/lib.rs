@@ -5,6 +5,7 @@ mod error;
 mod files;
 mod interrupt;
 pub mod network;
+pub mod plot;
 pub mod score;
 mod simd;
 pub mod train;
@@ -14,8 +15,9 @@ pub use {ndarray, ndarray_rand, plotters};
 
 /// Everything a notebook needs: `use mnist_core::prelude::*;`
 pub mod prelude {
-    pub use crate::data::{Dataset, Digit, Distortion};
+    pub use crate::data::{Dataset, Digit, Distortion, LabelColumn, Page, Stages};
     pub use crate::network::{Activation, Layer, Loss, Network, Preparation};
+    pub use crate::plot::{Animation, Chart, Figure, Pad};
     pub use crate::score::{Prediction, Predictions, Score};
     pub use crate::train::{
         CostFunction, Diagnosis, GradientCheck, History, Optimiser, Recipe, Run, Schedule, Start, Sweep, Trial, Tuning,

@@ -5,7 +5,6 @@ use crate::Result;
 use crate::error::{bail, ensure};
 use ndarray::Array2;
 use ndarray_rand::rand::{SeedableRng, rngs::SmallRng, seq::SliceRandom};
-use std::fmt;
 use std::sync::Arc;
 
 /// Images of one size, with their labels if they have any. Cloning shares the pixels.
@@ -186,6 +185,19 @@ impl Dataset {
         }
     }
 
+    /// Starts an image on its way from memory, so that a shuffled batch waits once and not once per image.
+    pub(crate) fn prefetch(&self, index: usize) {
+        let size = self.pixels_per_image();
+        std::hint::black_box(match self.pixels() {
+            Pixels::Bytes(bytes) => {
+                bytes[index * size..][..size].iter().step_by(64).fold(0, |all, &byte| all | u32::from(byte))
+            }
+            Pixels::Floats(floats) => {
+                floats[index * size..][..size].iter().step_by(64).fold(0, |all, float| all | float.to_bits())
+            }
+        });
+    }
+
     /// A data set of images of this size, each written by `change` from an image's index and its pixels.
     pub(super) fn map_images(&self, size: (usize, usize), change: &mut ImageChange<'_>) -> Self {
         let (mut image, mut changed) = (vec![0.0; self.pixels_per_image()], vec![0.0; size.0 * size.1]);
@@ -216,16 +228,5 @@ impl Dataset {
         };
         let labels = self.labels().map(|labels| rows(labels, 1, indices));
         Self { pixels: Arc::new(pixels), labels, notes: self.notes.clone(), ..*self }
-    }
-}
-
-impl fmt::Debug for Dataset {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (height, width) = self.size;
-        write!(f, "Dataset({} images, {height}×{width}, ", self.len())?;
-        match self.labels {
-            Some(_) => write!(f, "{} classes)", self.classes()),
-            None => write!(f, "no labels)"),
-        }
     }
 }

@@ -1,8 +1,8 @@
 //! MNIST itself, compiled into the crate so that it loads from any folder.
 
-use super::{Dataset, Pixels};
-use crate::{Error, Result};
-use std::io::Read;
+use super::Dataset;
+use super::format::parse;
+use crate::Result;
 
 macro_rules! bundled {
     ($name:literal) => {
@@ -23,11 +23,5 @@ impl Dataset {
 }
 
 fn unpack(images: &[u8], labels: &[u8]) -> Result<Dataset> {
-    let body = |gzip: &[u8], header: usize| -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        flate2::read::GzDecoder::new(gzip).read_to_end(&mut bytes).map_err(Error::new)?;
-        bytes.drain(..header);
-        Ok(bytes)
-    };
-    Ok(Dataset::new(Pixels::Bytes(body(images, 16)?), (28, 28), Some(body(labels, 8)?)))
+    Dataset::loader().range(0, 255).interpret(parse(images)?, Some(parse(labels)?))
 }

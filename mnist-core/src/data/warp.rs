@@ -1,8 +1,9 @@
 //! Straightens and distorts an image in one resampling, so that it blurs only once.
 
 use super::{Distortion, Variation};
-use crate::simd::vectorised;
-use ndarray_rand::rand::{Rng, SeedableRng, rngs::SmallRng};
+use crate::simd::{dispatch, vectorised};
+use fearless_simd::{f32x4, f32x8, prelude::*};
+use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 
 /// Noise blurred with σ = 4 has no finer detail than noise on this many points each way, which costs far less.
 const KNOTS: usize = 7;
@@ -26,12 +27,12 @@ pub(crate) struct Warper {
     /// Each framed pixel beside the one below it, so that one load fetches a point's four neighbours.
     pairs: Vec<[f32; 2]>,
     places: Vec<u32>,
-    neighbours: Vec<[f32; 4]>,
+    result: Vec<f32>,
 }
 
 impl Warper {
     pub fn new((height, width): (usize, usize)) -> Self {
-        let (pixels, framed) = (height * width, (height + 3) * (width + 3));
+        let (pixels, framed) = ((height * width).next_multiple_of(LANES), (height + 3) * (width + 3));
         let centred = |index: usize, length: usize| index as f32 - (length as f32 - 1.0) / 2.0;
         // A Gaussian whose σ is the knots' spacing. The factor makes up for there being 1 knot per 4 pixels.
         let reach = |index: usize, length: usize, knot: usize| {
@@ -53,7 +54,7 @@ impl Warper {
             framed: vec![0.0; framed],
             pairs: vec![[0.0; 2]; framed],
             places: vec![0; pixels],
-            neighbours: vec![[0.0; 4]; pixels],
+            result: vec![0.0; pixels],
         }
     }
 
@@ -62,7 +63,7 @@ impl Warper {
             return;
         }
         let mut random = SmallRng::seed_from_u64(variation.seed);
-        let mut up_to = |limit: f32| limit * (random.random::<f32>() * 2.0 - 1.0);
+        let mut up_to = |limit: f32| limit * (random.next_u32() as i32 as f32 / i32::MAX as f32);
         let units = [self.size.0 as f32 / 28.0, self.size.1 as f32 / 28.0];
 
         let (sin, cos) = (variation.turn + up_to(distortion.rotation)).to_radians().sin_cos();
@@ -76,10 +77,9 @@ impl Warper {
         }
         for axis in 0..2 {
             if distortion.elastic > 0.0 {
-                self.bend(
-                    axis,
-                    &std::array::from_fn(|_| std::array::from_fn(|_| up_to(distortion.elastic * units[axis]))),
-                );
+                let mut noise = [[0.0; KNOTS]; KNOTS];
+                noise.as_flattened_mut().fill_with(|| up_to(distortion.elastic * units[axis]));
+                self.bend(axis, &noise);
             } else {
                 self.sources[axis].fill(0.0);
             }
@@ -90,20 +90,17 @@ impl Warper {
 
     /// The ink's centre of mass, and how far it moves across for each row down.
     pub fn centre_and_slant(&self, image: &[f32]) -> ([f32; 2], f32) {
-        let [mass, y, x, yy, yx] = vectorised! {
-            let mut sums = [[0.0; LANES]; 5];
-            let mut add = |lane: usize, ink: f32, y: f32, x: f32| {
-                for (sums, term) in sums.iter_mut().zip([ink, ink * y, ink * x, ink * y * y, ink * y * x]) {
-                    sums[lane] += term;
-                }
-            };
-            let [(inks, ink_rest), (ys, y_rest), (xs, x_rest)] = [image, &self.grid[0], &self.grid[1]].map(<[f32]>::as_chunks::<LANES>);
-            for (ink, (y, x)) in inks.iter().zip(ys.iter().zip(xs)) {
-                (0..LANES).for_each(|lane| add(lane, ink[lane], y[lane], x[lane]));
+        let [mass, y, x, yy, yx] = dispatch!(simd => {
+            let mut sums = [f32x8::splat(simd, 0.0); 5];
+            let (whole, rest) = image.as_chunks::<LANES>();
+            let last: [f32; LANES] = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(0.0));
+            for (ink, (y, x)) in whole.iter().chain([&last]).zip(self.grid[0].as_chunks().0.iter().zip(self.grid[1].as_chunks().0)) {
+                let (ink, y, x) = (f32x8::load_array_ref(simd, ink), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, x));
+                let [mass, sum_y, sum_x, sum_yy, sum_yx] = sums;
+                sums = [mass + ink, sum_y + ink * y, sum_x + ink * x, sum_yy + ink * y * y, sum_yx + ink * y * x];
             }
-            (0..ink_rest.len()).for_each(|pixel| add(0, ink_rest[pixel], y_rest[pixel], x_rest[pixel]));
-            sums.map(|lanes| lanes.iter().sum::<f32>())
-        };
+            sums.map(SimdBase::reduce_sum)
+        });
         if mass <= 0.0 {
             return ([0.0; 2], 0.0);
         }
@@ -162,7 +159,7 @@ impl Warper {
         });
     }
 
-    /// Bilinear interpolation, in three loops of which the first and last vectorise.
+    /// Bilinear interpolation: finds every pixel's place in the frame, then blends the four pixels around it.
     fn resample(&mut self, down: Affine, across: Affine, out: &mut [f32]) {
         let (height, width) = (self.size.0 as f32, self.size.1 as f32);
         let [ys, xs] = &mut self.sources;
@@ -182,14 +179,19 @@ impl Warper {
                 (column, *source_x) = split(across[0] * y + across[1] * x + across[2] + *source_x, width);
                 *place = row.wrapping_mul(stride).wrapping_add(column);
             }
-            let pairs = &self.pairs[..];
-            for (neighbours, &place) in self.neighbours.iter_mut().zip(&self.places) {
-                neighbours.copy_from_slice(pairs[place as usize..place as usize + 2].as_flattened());
-            }
-            for ((out, &[a, below_a, b, below_b]), (y, x)) in out.iter_mut().zip(&self.neighbours).zip(ys.iter().zip(xs.iter())) {
-                let (left, right) = (a + y * (below_a - a), b + y * (below_b - b));
-                *out = left + x * (right - left);
-            }
         }
+        dispatch!(simd => {
+            let (pairs, fractions) = (self.pairs.as_flattened(), ys.as_chunks().0.iter().zip(xs.as_chunks().0));
+            for ((out, places), (y, x)) in self.result.as_chunks_mut().0.iter_mut().zip(self.places.as_chunks::<4>().0).zip(fractions) {
+                let around = |k: usize| f32x4::from_slice(simd, &pairs[2 * places[k] as usize..2 * places[k] as usize + 4]);
+                // From a vector per pixel to a vector per corner.
+                let (even, odd) = (around(0).interleave(around(2)), around(1).interleave(around(3)));
+                let ((a, below_a), (b, below_b)) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+                let (y, x) = (f32x4::load_array_ref(simd, y), f32x4::load_array_ref(simd, x));
+                let (left, right) = (y.mul_add(below_a - a, a), y.mul_add(below_b - b, b));
+                x.mul_add(right - left, left).store_array(out);
+            }
+        });
+        out.copy_from_slice(&self.result[..out.len()]);
     }
 }

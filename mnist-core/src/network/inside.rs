@@ -1,1 +1,65 @@
+//! What goes on inside a network, as numbers. `plot` draws them.
 
+use super::{Activation, Loss, Network};
+use crate::Result;
+use crate::data::Digit;
+use crate::error::{bail, ensure};
+use ndarray::{Array1, Array2, ArrayView1};
+
+impl Network {
+    /// Every layer's outputs for one image.
+    pub fn activations(&self, digit: &Digit) -> Result<Vec<Array1<f32>>> {
+        Ok(self.run(&self.input(digit)?)?.a.into_iter().map(Array1::from).collect())
+    }
+
+    /// The book's back-query: runs the network backwards from a label, to the image that it imagines.
+    pub fn imagine(&self, label: u8) -> Result<Digit> {
+        let size = self.picture_size()?;
+        let mut signal = Array1::from_elem(self.classes(), 0.01_f32);
+        signal[self.output_for(label)?] = 0.99;
+        for (l, layer) in self.layers.iter().enumerate().rev() {
+            let sums = match self.activation_of(l) {
+                Activation::Sigmoid => signal.mapv(|a| (a / (1.0 - a)).ln()),
+                // The others have no inverse for every value, so only which nodes are above average counts.
+                _ => &signal - signal.sum() / signal.len() as f32,
+            };
+            let sent = sums.dot(&layer.weights);
+            let (least, most) =
+                sent.fold((f32::MAX, f32::MIN), |(least, most), &value| (value.min(least), value.max(most)));
+            signal = (sent - least) / (most - least).max(f32::MIN_POSITIVE) * 0.98 + 0.01;
+        }
+        Ok(Digit { pixels: signal.into_shape_with_order(size).expect("a pixel per input"), label: Some(label) })
+    }
+
+    /// For each pixel of [`Network::input`], its ink times how much more ink there would raise this label's sum
+    /// above the average output's. Positive pixels speak for the label, and negative ones against.
+    pub fn evidence(&self, digit: &Digit, label: u8) -> Result<Array2<f32>> {
+        let input = self.input(digit)?;
+        let mut pass = self.run(&input)?;
+        // Cross-entropy starts the backward pass from δ = o − t, so these targets choose δ.
+        let mut targets: Vec<_> = pass.outputs().iter().map(|o| o + 1.0 / self.classes() as f32).collect();
+        targets[self.output_for(label)?] -= 1.0;
+        pass.backward(self, &targets, Loss::CrossEntropy);
+        let evidence = ArrayView1::from(&pass.delta[0]).dot(&self.layers[0].weights)
+            * (Array1::from(input) - self.preparation.paper);
+        Ok(evidence.into_shape_with_order(digit.pixels.dim()).expect("a pixel per input"))
+    }
+
+    pub(crate) fn picture_size(&self) -> Result<(usize, usize)> {
+        self.check()?;
+        match self.image_size() {
+            Some(size) => Ok(size),
+            None => bail!("the inputs of {self:?} make no image; set its `preparation.image_size`"),
+        }
+    }
+
+    fn output_for(&self, label: u8) -> Result<usize> {
+        let outputs = self.classes();
+        ensure!(
+            usize::from(label) < outputs,
+            "there is no label {label}: the network's outputs stand for 0 to {}",
+            outputs - 1
+        );
+        Ok(label.into())
+    }
+}

@@ -53,7 +53,7 @@ impl Pass {
                 simd::multiply_transposed(sent(&self.a, &self.dropout, l - 1), &layer.weights, &mut self.z[l]);
             }
             if let Some(bias) = &layer.bias {
-                simd::add_to_rows(&mut self.z[l], bias);
+                simd::add_to_rows(&mut self.z[l], bias.view());
             }
             network.activation_of(l).apply(&self.z[l], &mut self.a[l], layer.nodes());
         }

@@ -2,7 +2,7 @@
 
 use super::{Network, Pass, Preparation, check_outputs};
 use crate::data::{Dataset, Distortion, Variation, Warper};
-use crate::simd::{Slab, Slabs, SparseRows, Team, vectorised};
+use crate::simd::{Slab, Slabs, SparseRows, Team, sum, vectorised};
 use crate::{Result, interrupt::Watch};
 use ndarray::Array2;
 use std::sync::Mutex;
@@ -16,28 +16,32 @@ pub(crate) struct Tuned {
     pub rest: Network,
 }
 
-/// Some prepared images.
+/// Some prepared images. Each input is x = paper + q, where q is zero for a blank pixel.
 #[derive(Default)]
 pub(crate) struct Batch {
-    pub inputs: SparseRows,
+    pub q: SparseRows,
+    /// Σ q for each image.
+    pub ink: Vec<f32>,
     warper: Option<Warper>,
 }
 
 impl Batch {
-    /// Prepares `count` images; `sample` says which, and how each is varied.
+    /// Prepares these images, each varied in its own way, for a first layer of this many nodes.
     pub fn fill(
         &mut self,
-        preparation: &Preparation,
+        (preparation, nodes): (Preparation, usize),
         data: &Dataset,
         distortion: &Distortion,
-        count: usize,
-        sample: &mut dyn FnMut(usize) -> (usize, Variation),
+        images: &[(usize, Variation)],
     ) {
         let warper = self.warper.get_or_insert_with(|| Warper::new(data.image_size()));
-        self.inputs.fill(count, data.pixels_per_image(), preparation.paper, &mut |row, image| {
-            let (index, variation) = sample(row);
+        images.iter().for_each(|&(index, _)| data.prefetch(index));
+        self.ink.clear();
+        self.q.fill((images.len(), data.pixels_per_image()), nodes, &mut |row, image| {
+            let (index, variation) = images[row];
             vectorised!(data.copy_image(index, image));
             preparation.apply(image, warper, distortion, variation);
+            self.ink.push(if preparation.paper == 0.0 { 0.0 } else { sum(image) });
         });
     }
 }
@@ -59,15 +63,38 @@ impl Tuned {
         network
     }
 
-    /// The forward pass over a batch. `scratch` is left with a row per image.
-    pub fn forward(&self, inputs: &SparseRows, scratch: &mut Slab, pass: &mut Pass) {
-        pass.resize(&self.rest, inputs.rows());
+    /// What [`Batch::fill`] needs to know.
+    pub fn intake(&self) -> (Preparation, usize) {
+        (self.rest.preparation, self.rest.layers[0].nodes())
+    }
+
+    /// The forward pass over a batch.
+    pub fn forward(&self, batch: &Batch, scratch: &mut Slab, pass: &mut Pass) {
+        let (Preparation { paper, .. }, nodes) = self.intake();
+        pass.resize(&self.rest, batch.q.rows());
         for weights in &self.first.0 {
-            scratch.reshape_like(weights, inputs.rows());
-            inputs.multiply(weights, scratch);
-            scratch.copy_to(&mut pass.z[0], self.rest.layers[0].nodes());
+            scratch.reshape_like(weights, batch.q.rows());
+            batch.q.multiply(weights, scratch);
+            if paper != 0.0 {
+                scratch.add_to_rows(&weights.total(paper));
+            }
+            scratch.copy_to(&mut pass.z[0], nodes);
         }
         pass.forward(&self.rest);
+    }
+
+    /// Adds `scale` × the gradient that a backward pass over this batch found.
+    pub fn add_gradient(&mut self, batch: &Batch, scratch: &mut Slab, pass: &Pass, scale: f32) {
+        let (Preparation { paper, .. }, nodes) = self.intake();
+        pass.add_gradient(&mut self.rest.layers, scale);
+        for gradient in &mut self.first.0 {
+            scratch.reshape_like(gradient, batch.q.rows());
+            scratch.copy_from(&pass.delta[0], nodes, scale);
+            batch.q.add_transposed_product(scratch, gradient);
+            if paper != 0.0 {
+                gradient.add_to_rows(&scratch.total(paper));
+            }
+        }
     }
 
     /// The output layer's sums and its outputs, one row per image.
@@ -82,9 +109,10 @@ impl Tuned {
                 return;
             }
             let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
-            let sample = &mut |row| (part * ROWS + row, Variation::default());
-            batch.fill(&self.rest.preparation, data, &Distortion::none(), sums.len() / classes, sample);
-            self.forward(&batch.inputs, &mut scratch, &mut pass);
+            let images: Vec<_> =
+                (part * ROWS..data.len()).take(ROWS).map(|index| (index, Variation::default())).collect();
+            batch.fill(self.intake(), data, &Distortion::none(), &images);
+            self.forward(&batch, &mut scratch, &mut pass);
             sums.copy_from_slice(pass.output_sums());
             outputs.copy_from_slice(pass.outputs());
             spare.lock().expect("no panics").push((batch, scratch, pass));

@@ -3,9 +3,9 @@
 //! Many rows go to matrixmultiply. One row does not repay its packing, and has small kernels of its own.
 
 use super::{dispatch, vectorised};
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 
 /// out = x Wᵀ
 pub(crate) fn multiply_transposed(x: &[f32], weights: &Array2<f32>, out: &mut [f32]) {
@@ -55,7 +55,7 @@ pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32]) 
 }
 
 /// Adds `bias` to every row.
-pub(crate) fn add_to_rows(rows: &mut [f32], bias: &Array1<f32>) {
+pub(crate) fn add_to_rows(rows: &mut [f32], bias: ArrayView1<'_, f32>) {
     let bias = bias.as_standard_layout();
     let bias = bias.as_slice().expect("standard layout");
     dispatch!(simd => for row in rows.chunks_exact_mut(bias.len()) { add_scaled_with(simd, row, 1.0, bias) });
@@ -100,17 +100,17 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f64 {
     }
 }
 
-/// Σ xᵢ, in lanes so that it vectorises.
-#[inline(always)]
+/// Σ xᵢ
 pub(crate) fn sum(values: &[f32]) -> f32 {
-    let (chunks, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for chunk in chunks {
-        for lane in 0..8 {
-            lanes[lane] += chunk[lane];
-        }
-    }
-    lanes.iter().chain(rest).sum()
+    let (lines, rest) = values.as_chunks::<16>();
+    rest.iter().sum::<f32>()
+        + dispatch!(simd => {
+            let mut sums = f32x16::splat(simd, 0.0);
+            for line in lines {
+                sums += f32x16::load_array_ref(simd, line);
+            }
+            sums.reduce_sum()
+        })
 }
 
 fn matrix(values: &[f32], width: usize) -> ArrayView2<'_, f32> {

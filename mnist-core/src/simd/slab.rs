@@ -1,6 +1,6 @@
 //! A matrix cut into narrow strips, for the sparse products: a strip's row fits in registers, and a strip suits one core.
 
-use super::{scale, vectorised};
+use super::{add_to_rows, add_weighted_rows, scale};
 use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 use std::ops::Range;
 
@@ -111,22 +111,16 @@ impl Slab {
         }
     }
 
-    /// Adds `scale` × the sum of the first `rows` rows of `other` to every row.
-    pub(super) fn add_column_sums(&mut self, scale: f32, other: &Slab, rows: usize) {
-        let width = self.width();
-        vectorised! {
-            let mut sums = [[0.0; LINE]; MOST_LINES];
-            for row in other.values().chunks_exact(width).take(rows) {
-                for (sums, line) in sums.iter_mut().zip(row.as_chunks::<LINE>().0) {
-                    (0..LINE).for_each(|lane| sums[lane] += line[lane]);
-                }
-            }
-            for row in self.values_mut().chunks_exact_mut(width) {
-                for (sums, line) in sums.iter().zip(row.as_chunks_mut::<LINE>().0) {
-                    (0..LINE).for_each(|lane| line[lane] += scale * sums[lane]);
-                }
-            }
-        }
+    /// `factor` × the sum of the rows, as a slab of one row.
+    pub fn total(&self, factor: f32) -> Slab {
+        let mut total = self.with_rows(1);
+        add_weighted_rows(total.values_mut(), &vec![factor; self.rows], self.values());
+        total
+    }
+
+    /// Adds a slab of one row to every row.
+    pub fn add_to_rows(&mut self, row: &Slab) {
+        add_to_rows(self.values_mut(), row.values().into());
     }
 
     #[inline(always)]

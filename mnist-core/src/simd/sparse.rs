@@ -1,87 +1,68 @@
 //! Products with a batch of images that skip the blank pixels, four in five of MNIST's.
 
-use super::{Slab, dispatch, sum};
-use fearless_simd::prelude::*;
+use super::{Slab, dispatch};
+use fearless_simd::{f32x8, f32x16, prelude::*};
 
-/// Pixels whose rows of weights fit in the L1 cache together.
-fn band() -> usize {
-    static B: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::env::var("BAND").map_or(96, |s| s.parse().unwrap()));
-    *B
-}
+/// Indices are bytes, which keeps a full batch small enough for the cache.
+const MOST_ROWS: usize = 256;
 
-/// A batch of inputs X = paper + Q, one per row, of which only the non-zero part of Q is stored.
+/// A matrix Q with an image in each row, of which only the non-zero values are stored.
 #[derive(Default)]
 pub(crate) struct SparseRows {
-    paper: f32,
     rows: usize,
     columns: usize,
-    by_row: Entries,
-    by_column: Entries,
+    /// Columns per band: the rows of weights that one band needs fit in the L1 cache together.
+    band: usize,
+    bands: Vec<Entries>,
+    transposed: Entries,
 }
 
+/// Rows of non-zero values, each padded to an even length.
 #[derive(Default)]
 struct Entries {
-    indices: Vec<u32>,
+    indices: Vec<u8>,
     values: Vec<f32>,
-    runs: Vec<Run>,
-}
-
-/// Entries that all add to one row of a product.
-#[derive(Clone, Copy)]
-struct Run {
-    row: u32,
-    start: u32,
-    end: u32,
+    /// Each row that has values, and where they end.
+    rows: Vec<(u32, u32)>,
 }
 
 impl SparseRows {
-    /// Takes `rows` new rows of Q, each written by `fill`.
-    pub fn fill(&mut self, rows: usize, columns: usize, paper: f32, fill: &mut dyn FnMut(usize, &mut [f32])) {
-        (self.rows, self.columns, self.paper) = (rows, columns, paper);
-        let padded = columns.next_multiple_of(16);
-        let (bands, mut dense) = (padded.div_ceil(band()), vec![0.0; padded]);
-        let Entries { indices, values, runs } = &mut self.by_row;
-        runs.resize(bands * rows, Run { row: 0, start: 0, end: 0 });
-        let mut end = 0;
+    /// Takes up to 256 new rows, each written by `fill`, for products with this many nodes.
+    pub fn fill(&mut self, (rows, columns): (usize, usize), nodes: usize, fill: &mut dyn FnMut(usize, &mut [f32])) {
+        assert!(rows <= MOST_ROWS);
+        static B: std::sync::LazyLock<usize> =
+            std::sync::LazyLock::new(|| std::env::var("BAND").map_or(256, |s| s.parse().unwrap()));
+        (self.rows, self.columns, self.band) = (rows, columns, if nodes <= 0 { 256 } else { *B });
+        self.bands.resize_with(columns.div_ceil(self.band), Entries::default);
+        self.bands.iter_mut().for_each(Entries::clear);
+        let mut dense = vec![0.0; columns.next_multiple_of(8)];
         for row in 0..rows {
             fill(row, &mut dense[..columns]);
-            if values.len() < end + padded {
-                values.resize(end + padded, 0.0);
-                indices.resize(end + padded, 0);
-            }
-            dispatch!(simd => for (number, dense) in dense.chunks(band()).enumerate() {
-                let start = end;
-                end += compress(simd, dense, number * band(), &mut indices[start..], &mut values[start..]);
-                runs[number * rows + row] = Run { row: row as u32, start: start as u32, end: end as u32 };
+            dispatch!(simd => for (band, dense) in self.bands.iter_mut().zip(dense.chunks(self.band)) {
+                band.push(simd, row, dense);
             });
         }
-        runs.retain(|run| run.start < run.end);
     }
 
-    /// Sorts the entries by column too, as [`Self::add_transposed_product`] needs them.
-    pub fn index_columns(&mut self) {
-        let (from, to) = (&self.by_row, &mut self.by_column);
-        let count = from.runs.iter().map(|run| run.end as usize).max().unwrap_or(0);
-        let mut next = vec![0; self.columns];
-        from.indices[..count].iter().for_each(|&column| next[column as usize] += 1);
-        to.runs.clear();
-        let mut start = 0;
-        for (column, next) in next.iter_mut().enumerate() {
-            let end = start + std::mem::replace(next, start);
-            to.runs.push(Run { row: column as u32, start, end });
-            start = end;
-        }
-        to.runs.retain(|run| run.start < run.end);
-        to.indices.resize(count, 0);
-        to.values.resize(count, 0.0);
-        for &run in &from.runs {
-            let (columns, values) = from.of(run);
-            for (&column, &value) in columns.iter().zip(values) {
-                let place = next[column as usize] as usize;
-                (to.indices[place], to.values[place]) = (run.row, value);
-                next[column as usize] += 1;
+    /// Stores Qᵀ too, as [`Self::add_transposed_product`] needs it. Adds Q Qᵀ to `overlaps` on the way.
+    pub fn transpose(&mut self, mut overlaps: Option<&mut Slab>) {
+        let mut dense = Slab::zeros(self.band, 0..overlaps.as_ref().map_or(self.rows, |overlaps| overlaps.width()));
+        let width = dense.width();
+        self.transposed.clear();
+        for (number, band) in self.bands.iter().enumerate() {
+            let values = dense.values_mut();
+            for (row, indices, entries) in band.iter() {
+                for (&column, value) in indices.iter().zip(entries) {
+                    values[usize::from(column) * width + row] += value;
+                }
             }
+            if let Some(overlaps) = &mut overlaps {
+                band.add_product(values, overlaps);
+            }
+            dispatch!(simd => for (column, dense) in (number * self.band..self.columns).zip(values.chunks_exact(width)) {
+                self.transposed.push(simd, column, dense);
+            });
+            values.fill(0.0);
         }
     }
 
@@ -89,56 +70,75 @@ impl SparseRows {
         self.rows
     }
 
-    /// out = X W
+    /// out = Q W
     pub fn multiply(&self, weights: &Slab, out: &mut Slab) {
         out.values_mut().fill(0.0);
-        if self.paper != 0.0 {
-            out.add_column_sums(self.paper, weights, self.columns);
+        for (band, weights) in self.bands.iter().zip(weights.values().chunks(self.band * weights.width())) {
+            band.add_product(weights, out);
         }
-        self.by_row.add_product(weights, out);
     }
 
-    /// out += Xᵀ δ
+    /// out += Qᵀ δ
     pub fn add_transposed_product(&self, delta: &Slab, out: &mut Slab) {
-        if self.paper != 0.0 {
-            out.add_column_sums(self.paper, delta, self.rows);
-        }
-        self.by_column.add_product(delta, out);
-    }
-
-    /// out = X Xᵀ. `scratch` has a row per column of X, and is all zeros before and after.
-    pub fn overlaps(&self, scratch: &mut Slab, out: &mut Slab) {
-        let width = out.width();
-        // xₜ·xₛ = qₜ·qₛ + shareₜ + shareₛ
-        let mut shares = vec![self.columns as f32 * self.paper * self.paper / 2.0; width];
-        let transposed = scratch.values_mut();
-        for &run in &self.by_row.runs {
-            let (columns, values) = self.by_row.of(run);
-            shares[run.row as usize] += self.paper * sum(values);
-            for (&column, &value) in columns.iter().zip(values) {
-                transposed[column as usize * width + run.row as usize] = value;
-            }
-        }
-        for (row, own) in out.values_mut().chunks_exact_mut(width).zip(&shares) {
-            row.iter_mut().zip(&shares).for_each(|(out, other)| *out = own + other);
-        }
-        self.by_row.add_product(scratch, out);
-        for run in &self.by_column.runs {
-            scratch.values_mut()[run.row as usize * width..][..width].fill(0.0);
-        }
+        self.transposed.add_product(delta.values(), out);
     }
 }
 
 impl Entries {
+    /// Wiping the old entries takes their cache lines back from other cores in one sweep, and not one by one.
+    fn clear(&mut self) {
+        let used = self.rows.last().map_or(0, |&(_, end)| end as usize);
+        self.indices[..used].fill(0);
+        self.values[..used].fill(0.0);
+        self.rows.clear();
+    }
+
     #[inline(always)]
-    fn of(&self, run: Run) -> (&[u32], &[f32]) {
-        let place = run.start as usize..run.end as usize;
-        (&self.indices[place.clone()], &self.values[place])
+    fn iter(&self) -> impl Iterator<Item = (usize, &[u8], &[f32])> {
+        let mut start = 0;
+        self.rows.iter().map(move |&(row, end)| {
+            let place = std::mem::replace(&mut start, end as usize)..end as usize;
+            (row as usize, &self.indices[place.clone()], &self.values[place])
+        })
+    }
+
+    /// Appends a row's non-zero values, eight at a time and without a branch.
+    #[inline(always)]
+    fn push<S: Simd>(&mut self, simd: S, row: usize, dense: &[f32]) {
+        /// For each mask of eight bits, the places of its ones, a byte each.
+        static PLACES: [u64; 256] = {
+            let (mut places, mut mask) = ([0; 256], 1_usize);
+            while mask < 256 {
+                places[mask] = places[mask & (mask - 1)] << 8 | mask.trailing_zeros() as u64;
+                mask += 1;
+            }
+            places
+        };
+        let start = self.rows.last().map_or(0, |&(_, end)| end as usize);
+        if self.values.len() <= start + dense.len() {
+            self.values.resize(start + dense.len() + 1, 0.0);
+            self.indices.resize(start + dense.len() + 1, 0);
+        }
+        let (values, indices) =
+            (&mut self.values[start..=start + dense.len()], &mut self.indices[start..=start + dense.len()]);
+        let (mut count, mut first) = (0_usize, 0_u64);
+        for chunk in dense.as_chunks::<8>().0 {
+            let chunk = f32x8::load_array_ref(simd, chunk);
+            let inked = chunk.simd_ne(0.0);
+            let mask = inked.to_bitmask() as u8;
+            chunk.compress(inked).store_slice(&mut values[count..count + 8]);
+            indices[count..count + 8].copy_from_slice(&(PLACES[usize::from(mask)] | first).to_le_bytes());
+            (count, first) = (count + mask.count_ones() as usize, first.wrapping_add(0x0808_0808_0808_0808));
+        }
+        (indices[count], values[count]) = (0, 0.0);
+        if count > 0 {
+            self.rows.push((row as u32, (start + count.next_multiple_of(2)) as u32));
+        }
     }
 
     /// out += self × dense
-    fn add_product(&self, dense: &Slab, out: &mut Slab) {
-        let (width, dense, out) = (out.width(), dense.values(), out.values_mut());
+    fn add_product(&self, dense: &[f32], out: &mut Slab) {
+        let (width, out) = (out.width(), out.values_mut());
         dispatch!(simd => match width / 16 {
             1 => self.gather::<_, 1>(simd, dense, out),
             2 => self.gather::<_, 2>(simd, dense, out),
@@ -147,57 +147,30 @@ impl Entries {
         });
     }
 
-    /// The loop where training spends its time: adds up the rows of `dense` that a run names, in registers.
+    /// The loop where training spends its time: adds up, in registers, the rows of `dense` that a row's entries name.
     #[inline(always)]
     fn gather<S: Simd, const LINES: usize>(&self, simd: S, dense: &[f32], out: &mut [f32]) {
-        type Line<S> = fearless_simd::f32x16<S>;
         let dense = dense.as_chunks::<16>().0.as_chunks::<LINES>().0;
         let out = out.as_chunks_mut::<16>().0.as_chunks_mut::<LINES>().0;
         // Two sets of sums hide each other's latency, where there are registers for both.
-        let two_sets = LINES * 16 / S::f32s::LEN <= 4;
-        for &run in &self.runs {
-            let (mut indices, mut values) = self.of(run);
-            let [mut sums, mut others] = [[Line::splat(simd, 0.0); LINES]; 2];
-            while two_sets && let ([i, j, more_indices @ ..], [a, b, more_values @ ..]) = (indices, values) {
-                add_row(simd, &mut sums, *a, &dense[*i as usize]);
-                add_row(simd, &mut others, *b, &dense[*j as usize]);
-                (indices, values) = (more_indices, more_values);
+        let two_sets = LINES * 16 / S::f32s::LEN <= 6;
+        for (row, indices, values) in self.iter() {
+            let [mut sums, mut others] = [[f32x16::splat(simd, 0.0); LINES]; 2];
+            for (&[i, j], &[a, b]) in indices.as_chunks().0.iter().zip(values.as_chunks().0) {
+                add_row(simd, &mut sums, a, &dense[usize::from(i)]);
+                add_row(simd, if two_sets { &mut others } else { &mut sums }, b, &dense[usize::from(j)]);
             }
-            for (&index, &value) in indices.iter().zip(values) {
-                add_row(simd, &mut sums, value, &dense[index as usize]);
-            }
-            for (line, out) in out[run.row as usize].iter_mut().enumerate() {
+            for (line, out) in out[row].iter_mut().enumerate() {
                 let sum = if two_sets { sums[line] + others[line] } else { sums[line] };
-                (sum + Line::load_array_ref(simd, out)).store_array(out);
+                (sum + f32x16::load_array_ref(simd, out)).store_array(out);
             }
         }
     }
 }
 
 #[inline(always)]
-fn add_row<S: Simd, const LINES: usize>(
-    simd: S,
-    sums: &mut [fearless_simd::f32x16<S>; LINES],
-    value: f32,
-    row: &[[f32; 16]; LINES],
-) {
+fn add_row<S: Simd, const LINES: usize>(simd: S, sums: &mut [f32x16<S>; LINES], value: f32, row: &[[f32; 16]; LINES]) {
     for (sum, line) in sums.iter_mut().zip(row) {
-        *sum = fearless_simd::f32x16::load_array_ref(simd, line).mul_add(value, *sum);
+        *sum = f32x16::load_array_ref(simd, line).mul_add(value, *sum);
     }
-}
-
-/// Writes the non-zero values with their indices, counted from `first`, and returns how many there are.
-#[inline(always)]
-fn compress<S: Simd>(simd: S, dense: &[f32], first: usize, indices: &mut [u32], values: &mut [f32]) -> usize {
-    let (lanes, mut count) = (S::f32s::LEN, 0);
-    let mut places = S::u32s::from_fn(simd, |lane| (first + lane) as u32);
-    for chunk in dense.chunks_exact(lanes) {
-        let chunk = S::f32s::from_slice(simd, chunk);
-        let inked = chunk.simd_ne(0.0);
-        chunk.compress(inked).store_slice(&mut values[count..][..lanes]);
-        places.compress(inked).store_slice(&mut indices[count..][..lanes]);
-        count += inked.to_bitmask().count_ones() as usize;
-        places += lanes as u32;
-    }
-    count
 }

@@ -5,7 +5,7 @@ use super::gradient::Gradient;
 use super::lesson::Lesson;
 use crate::Result;
 use crate::data::{Dataset, Distortion};
-use crate::error::{bail, ensure};
+use crate::error::ensure;
 use crate::interrupt::Watch;
 use crate::network::{Network, Tuned};
 use crate::simd::Team;
@@ -57,12 +57,8 @@ impl CostFunction {
         let (lesson, gradient) = &mut *self.work.lock().unwrap_or_else(PoisonError::into_inner);
         lesson.watch = Watch::start();
         Team::with(lesson.recipe.cores().min(gradient.lanes()), |team| {
-            // Failing here ends the learner's loop, and keeps their θ.
-            let Some(tally) =
-                gradient.compute(lesson, &model, &lesson.samples(), 0, team).filter(|_| !lesson.watch.requested())
-            else {
-                bail!("interrupted; the variables of earlier cells are kept");
-            };
+            let tally = gradient.compute(lesson, &model, &lesson.samples(), 0, team).unwrap_or_default();
+            lesson.watch.end_loop()?;
             let (cost, gradient) = (lesson.cost(&model, tally), gradient.to_vector(lesson, &mut model, team));
             ensure!(cost.is_finite(), "the cost is {cost}: θ has grown too large; use a lower learning rate");
             model.set_parameters(&gradient);

@@ -38,7 +38,7 @@ impl Checkup {
         let (images, count) = (lesson.data.len(), lesson.data.len().min(SAMPLES));
         let samples: Vec<_> = (0..count).map(|k| k * images / count + k % (images / count)).collect();
         let mut checkup = Self { exercise: Exercise::default(), before: Tally::default() };
-        lesson.prepare(&mut checkup.exercise, &model.rest.preparation, &samples, 0);
+        lesson.prepare(&mut checkup.exercise, model.intake(), &samples, 0);
         let (pass, before) = checkup.run(lesson, model);
         check_outputs(pass.outputs())?;
         Ok(Self { before, ..checkup })
@@ -93,7 +93,7 @@ impl Checkup {
 
     fn run(&self, lesson: &Lesson, model: &Tuned) -> (Pass, Tally) {
         let (Exercise { batch, targets, labels }, mut pass) = (&self.exercise, Pass::default());
-        model.forward(&batch.inputs, &mut Slab::default(), &mut pass);
+        model.forward(batch, &mut Slab::default(), &mut pass);
         let tally = lesson.mark(pass.output_sums(), pass.outputs(), targets, labels);
         (pass, tally)
     }

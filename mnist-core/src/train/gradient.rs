@@ -83,7 +83,8 @@ impl Gradient {
                 let is_new = index == lane.exercises.len();
                 lane.exercises.extend(is_new.then(Exercise::default));
                 if is_new || !repeats {
-                    lesson.prepare(&mut lane.exercises[index], &model.rest.preparation, samples, epoch);
+                    lesson.prepare(&mut lane.exercises[index], model.intake(), samples, epoch);
+                    lane.exercises[index].batch.q.transpose(None);
                 }
                 lesson.set_dropout(&mut lane.pass, epoch, samples[0]);
                 lane.backpropagate(lesson, model, index, scale);
@@ -141,14 +142,9 @@ impl Gradient {
 impl Lane {
     fn backpropagate(&mut self, lesson: &Lesson, model: &Tuned, exercise: usize, scale: f32) {
         let (Exercise { batch, targets, labels }, pass) = (&self.exercises[exercise], &mut self.pass);
-        model.forward(&batch.inputs, &mut self.scratch, pass);
+        model.forward(batch, &mut self.scratch, pass);
         self.tally.add(lesson.mark(pass.output_sums(), pass.outputs(), targets, labels));
         pass.backward(&model.rest, targets, lesson.recipe.loss);
-        pass.add_gradient(&mut self.gradient.rest.layers, scale);
-        for gradient in &mut self.gradient.first.0 {
-            self.scratch.reshape_like(gradient, labels.len());
-            self.scratch.copy_from(&pass.delta[0], model.rest.layers[0].nodes(), scale);
-            batch.inputs.add_transposed_product(&self.scratch, gradient);
-        }
+        self.gradient.add_gradient(batch, &mut self.scratch, pass, scale);
     }
 }

@@ -65,14 +65,15 @@ impl Lesson {
         mix(mix(self.recipe.seed, epoch), sample)
     }
 
-    pub fn prepare(&self, exercise: &mut Exercise, preparation: &Preparation, samples: &[usize], epoch: usize) {
-        let (images, labels) = (self.data.len(), self.data.labels().unwrap_or_default());
-        exercise.batch.fill(preparation, &self.data, &self.recipe.distortion, samples.len(), &mut |row| {
-            let turn = [0.0, 1.0, -1.0][samples[row] / images] * self.recipe.rotated_copies;
-            (samples[row] % images, Variation { seed: self.seed(epoch, samples[row]), turn })
-        });
-        exercise.batch.inputs.index_columns();
-        exercise.labels = samples.iter().map(|sample| labels[sample % images]).collect();
+    pub fn prepare(&self, exercise: &mut Exercise, intake: (Preparation, usize), samples: &[usize], epoch: usize) {
+        let (count, labels) = (self.data.len(), self.data.labels().unwrap_or_default());
+        let image = |&sample: &usize| {
+            let turn = [0.0, 1.0, -1.0][sample / count] * self.recipe.rotated_copies;
+            (sample % count, Variation { seed: self.seed(epoch, sample), turn })
+        };
+        let images: Vec<_> = samples.iter().map(image).collect();
+        exercise.batch.fill(intake, &self.data, &self.recipe.distortion, &images);
+        exercise.labels = images.iter().map(|&(index, _)| labels[index]).collect();
         exercise.targets = self.targets(&exercise.labels);
     }
 

@@ -1,52 +1,49 @@
 //! One step of descent per image, with the first layer's share of the work done a block at a time.
 //!
-//! Image s changes the first layer by dₛ xₛᵀ, where dₛ = −η δₛ. So a later image t of the same block needs
+//! Write an input as x = paper + q, and pixel j's row of weights as Sⱼ + c, with r the sum of all rows.
+//! Image s changes the weights by xₛ dₛᵀ, where dₛ = −η δₛ. So for a later image t of the same block,
 //!
 //! ```text
-//! W xₜ = W₀ xₜ + Σₛ (xₜ·xₛ) dₛ      over the images s before t
+//! z = S₀ qₜ + (Σ qₜ) c + paper r + Σₛ (qₜ·qₛ) dₛ      then      c += paper dₜ      r += (Σ xₜ) dₜ
 //! ```
 //!
-//! where W₀ is the layer before the block. That is the same maths, but W₀ xₜ and the update are now
-//! products over a whole block, which the cores can share.
+//! where S₀ is S before the block. It is the same maths as one image at a time, but S₀ qₜ and S += Σ qₛ dₛᵀ
+//! skip blank pixels, and cover enough images for the cores to share them.
 
 use super::lesson::{Exercise, Lesson, Tally};
 use crate::network::{Network, Pass, Tuned};
-use crate::simd::{Slab, Team, add_weighted_rows, scale};
+use crate::simd::{Slab, Team, add_scaled, add_weighted_rows, scale};
 
-pub(super) fn block() -> usize {
-    static B: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::env::var("BLOCK").map_or(32, |s| s.parse().unwrap()));
-    *B
-}
+const BLOCK: usize = 48;
 
 pub(super) struct PerSample {
     blocks: [Block; 2],
-    transposed: Slab,
-    /// W₀ x for each image of the block, by slab.
+    /// S₀ q for each image of the block, by slab.
     sums: Vec<Slab>,
-    /// d for each image of the block.
-    changes: Vec<f32>,
-    /// What weight decay leaves of the first layer over the block.
-    kept: f32,
-    pass: Pass,
+    steps: Steps,
 }
 
 struct Block {
     exercise: Exercise,
-    /// xₜ·xₛ
+    /// qₜ·qₛ
     overlaps: Slab,
 }
 
+#[derive(Default)]
+struct Steps {
+    /// The rows c and r, then each image's d.
+    rows: Vec<f32>,
+    /// What weight decay leaves of S₀ by the end of the block.
+    kept: f32,
+    pass: Pass,
+}
+
 impl PerSample {
-    pub fn new(model: &Tuned, pixels: usize) -> Self {
+    pub fn new(model: &Tuned) -> Self {
         Self {
-            blocks: [(); 2]
-                .map(|()| Block { exercise: Exercise::default(), overlaps: Slab::zeros(block(), 0..block()) }),
-            transposed: Slab::zeros(pixels, 0..block()),
-            sums: model.first.0.iter().map(|slab| slab.with_rows(block())).collect(),
-            changes: Vec::new(),
-            kept: 1.0,
-            pass: Pass::default(),
+            blocks: [(); 2].map(|()| Block { exercise: Exercise::default(), overlaps: Slab::zeros(BLOCK, 0..BLOCK) }),
+            sums: model.first.0.iter().map(|slab| slab.with_rows(BLOCK)).collect(),
+            steps: Steps::default(),
         }
     }
 
@@ -60,27 +57,34 @@ impl PerSample {
         rate: &(dyn Fn(usize) -> f32 + Sync),
         team: &Team,
     ) -> Tally {
-        let Self { blocks: [current, other], transposed, sums, changes, kept, pass } = self;
-        let (mut current, mut other, nodes) = (current, other, model.rest.layers[0].nodes());
-        let preparation = model.rest.preparation;
-        let mut prepare = |block: &mut Block, samples: &[usize]| {
-            lesson.prepare(&mut block.exercise, &preparation, samples, epoch);
-            block.exercise.batch.inputs.overlaps(transposed, &mut block.overlaps);
+        let Self { blocks: [current, other], sums, steps } = self;
+        let (mut current, mut other, intake @ (_, nodes)) = (current, other, model.intake());
+        let prepare = |block: &mut Block, samples: &[usize]| {
+            lesson.prepare(&mut block.exercise, intake, samples, epoch);
+            block.overlaps.values_mut().fill(0.0);
+            block.exercise.batch.q.transpose(Some(&mut block.overlaps));
         };
-        let (mut blocks, mut tally) = (samples.chunks(block()), Tally::default());
+        steps.rows = vec![0.0; 2 * nodes];
+        model.first.0.iter().for_each(|weights| weights.total(1.0).copy_to(&mut steps.rows[nodes..], nodes));
+        lesson.set_dropout(&mut steps.pass, epoch, samples[0]);
+
+        let (mut blocks, mut tally) = (samples.chunks(BLOCK), Tally::default());
         let mut more = blocks.next().map(|samples| prepare(current, samples)).is_some();
-        lesson.set_dropout(pass, epoch, samples[0]);
         loop {
             // The last block's update and this block's sums, while each slab is in its core's cache.
             let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).collect();
             team.for_each(&mut slabs, |_, (weights, sums)| {
                 if tally.seen > 0 {
-                    scale(weights.values_mut(), *kept);
-                    sums.copy_from(changes, nodes, 1.0);
-                    other.exercise.batch.inputs.add_transposed_product(sums, weights);
+                    scale(weights.values_mut(), steps.kept);
+                    sums.copy_from(&steps.rows[2 * nodes..], nodes, 1.0);
+                    other.exercise.batch.q.add_transposed_product(sums, weights);
                 }
                 if more {
-                    current.exercise.batch.inputs.multiply(weights, sums);
+                    current.exercise.batch.q.multiply(weights, sums);
+                } else {
+                    let mut c = weights.with_rows(1);
+                    c.copy_from(&steps.rows, nodes, 1.0);
+                    weights.add_to_rows(&c);
                 }
             });
             if !more {
@@ -88,16 +92,7 @@ impl PerSample {
             }
             let (next, done) = (blocks.next().filter(|_| !lesson.watch.requested()), tally.seen);
             team.both(
-                &mut || {
-                    tally.add(current.descend(
-                        lesson,
-                        &mut model.rest,
-                        sums,
-                        &|t| rate(done + t),
-                        pass,
-                        (changes, kept),
-                    ))
-                },
+                &mut || tally.add(steps.take(lesson, &mut model.rest, current, sums, &|t| rate(done + t))),
                 &mut || next.into_iter().for_each(|samples| prepare(other, samples)),
             );
             (current, other, more) = (other, current, next.is_some());
@@ -105,44 +100,48 @@ impl PerSample {
     }
 }
 
-impl Block {
-    /// Takes a step for each image in turn, and leaves the first layer's steps in `changes`.
-    fn descend(
-        &self,
+impl Steps {
+    /// Takes a step for each image in turn, in all the weights but S.
+    fn take(
+        &mut self,
         lesson: &Lesson,
         network: &mut Network,
+        block: &Block,
         sums: &[Slab],
         rate: &dyn Fn(usize) -> f32,
-        pass: &mut Pass,
-        (changes, kept): (&mut Vec<f32>, &mut f32),
     ) -> Tally {
-        let Exercise { targets, labels, .. } = &self.exercise;
-        let (nodes, decay) = (network.layers[0].nodes(), lesson.penalty_slope() + lesson.recipe.weight_decay);
-        let [mut output_sums, mut outputs] = [(); 2].map(|()| Vec::with_capacity(targets.len()));
-        // Row t holds W₀ xₜ until dₜ replaces it.
-        changes.resize(labels.len() * nodes, 0.0);
-        sums.iter().for_each(|sums| sums.copy_to(changes, nodes));
+        let (Exercise { batch, targets, labels }, pass) = (&block.exercise, &mut self.pass);
+        let (nodes, paper) = (network.layers[0].nodes(), network.preparation.paper);
+        let (decay, all_paper) =
+            (lesson.penalty_slope() + lesson.recipe.weight_decay, paper * lesson.data.pixels_per_image() as f32);
+        let [mut output_sums, mut outputs, mut factors] = [(); 3].map(|()| Vec::with_capacity(targets.len()));
+        // An image's row holds S₀ q until d replaces it.
+        self.rows.resize((2 + labels.len()) * nodes, 0.0);
+        sums.iter().for_each(|sums| sums.copy_to(&mut self.rows[2 * nodes..], nodes));
+        self.kept = 1.0;
         pass.resize(network, 1);
-        *kept = 1.0;
         for (t, target) in targets.chunks(network.classes()).enumerate() {
-            let (rate, (earlier, own)) = (rate(t), changes[..(t + 1) * nodes].split_at_mut(t * nodes));
-            pass.z[0].copy_from_slice(own);
-            scale(&mut pass.z[0], *kept);
-            add_weighted_rows(&mut pass.z[0], &self.overlaps.values()[t * block()..][..t], earlier);
+            let (rate, (earlier, d)) = (rate(t), self.rows[..(3 + t) * nodes].split_at_mut((2 + t) * nodes));
+            factors.clear();
+            factors.extend([batch.ink[t], paper]);
+            factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
+            pass.z[0].copy_from_slice(d);
+            scale(&mut pass.z[0], self.kept);
+            add_weighted_rows(&mut pass.z[0], &factors, earlier);
+
             pass.forward(network);
             pass.backward(network, target, lesson.recipe.loss);
             if decay > 0.0 {
-                *kept *= 1.0 - rate * decay;
-                scale(earlier, 1.0 - rate * decay);
-                network
-                    .layers
-                    .iter_mut()
-                    .filter_map(|layer| layer.weights.as_slice_mut())
-                    .for_each(|weights| scale(weights, 1.0 - rate * decay));
+                self.kept *= 1.0 - rate * decay;
+                let later_layers = network.layers.iter_mut().filter_map(|layer| layer.weights.as_slice_mut());
+                later_layers.chain([&mut *earlier]).for_each(|weights| scale(weights, 1.0 - rate * decay));
             }
             pass.add_gradient(&mut network.layers, -rate);
-            own.copy_from_slice(&pass.delta[0]);
-            scale(own, -rate);
+
+            d.copy_from_slice(&pass.delta[0]);
+            scale(d, -rate);
+            add_scaled(&mut earlier[..nodes], paper, d);
+            add_scaled(&mut earlier[nodes..2 * nodes], all_paper + batch.ink[t], d);
             output_sums.extend_from_slice(pass.output_sums());
             outputs.extend_from_slice(pass.outputs());
         }

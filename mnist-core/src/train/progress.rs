@@ -1,7 +1,6 @@
 //! Progress lines: none for a short job, and about a dozen for a long one.
 
 use std::fmt::Arguments;
-use std::io::Write;
 use std::time::Instant;
 
 pub(super) struct Progress {
@@ -33,8 +32,7 @@ impl Progress {
 
     pub fn say(&self, line: Arguments<'_>) {
         if !self.quiet {
-            // A closed pipe is no reason to lose the run, and `println!` would panic.
-            let _ = writeln!(std::io::stdout(), "{line}");
+            crate::files::say(line);
         }
     }
 }

@@ -1,0 +1,190 @@
+//! Text tables, as programs and spreadsheets save them.
+
+use super::array::{Array, Numbers};
+use super::without_bom;
+use crate::data::MOST_VALUES;
+use crate::error::{bail, ensure};
+use crate::interrupt::Watch;
+use crate::simd::{Team, cores};
+use crate::{Error, Result};
+use memchr::{memchr2, memchr2_iter, memrchr2};
+use std::ops::Range;
+
+/// Cores take the text in parts of about this many bytes.
+const PART: usize = 1 << 20;
+
+struct Table<'a> {
+    text: &'a [u8],
+    separator: u8,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
+    let text = without_bom(bytes);
+    ensure!(
+        !text[..text.len().min(1000)].contains(&0),
+        "this is none of the formats read here: a UTF-8 text table such as CSV, IDX, .npy, .npz or .mat"
+    );
+    let table = Table { text, separator: separator(text) };
+    let (mut header, mut first_row) = (Vec::new(), None);
+    table.each_row(0..text.len(), &mut |start, cells| {
+        if is_heading(cells) {
+            header = cells
+                .iter()
+                .map(|cell| String::from_utf8_lossy(cell).trim_start_matches('#').trim().to_lowercase())
+                .collect();
+        } else {
+            first_row = Some((start, cells.len()));
+        }
+        Ok(first_row.is_none())
+    })?;
+    let Some((start, width)) = first_row else { bail!("there are no rows of numbers") };
+
+    let mut parts = Vec::new();
+    let mut next = start;
+    while next < text.len() {
+        let least = text.len().min(next + PART);
+        let end = memchr2(b'\n', b'\r', &text[least..]).map_or(text.len(), |offset| least + offset + 1);
+        parts.push((std::mem::replace(&mut next, end)..end, Ok(Numbers::default())));
+    }
+    let watch = Watch::start();
+    Team::with(cores().min(parts.len()), |team| {
+        team.for_each(&mut parts, |_, (part, numbers)| {
+            *numbers = watch.check().and_then(|()| match table.plain_bytes(part.clone(), width) {
+                Some(bytes) => Ok(Numbers::Bytes(bytes)),
+                None => table.numbers(part.clone(), width, start),
+            });
+        })
+    });
+    let mut numbers = Numbers::default();
+    for (_, part) in parts {
+        numbers.append(part?);
+        ensure!(numbers.len() <= MOST_VALUES, "the table has more than the limit of {MOST_VALUES} numbers");
+    }
+    // R leaves out the name of its index column.
+    if header.len() + 1 == width && width > 2 {
+        header.insert(0, String::new());
+    }
+    let header = if header.len() == width { header } else { Vec::new() };
+    Ok(Array { name: String::new(), shape: vec![numbers.len() / width, width], numbers, header })
+}
+
+/// Judges by the line in the middle of the file, which is no title.
+fn separator(text: &[u8]) -> u8 {
+    let start = memrchr2(b'\n', b'\r', text[..text.len() / 2].trim_ascii_end()).map_or(0, |end| end + 1);
+    let line = text[start..]
+        .split(|byte| b"\n\r".contains(byte))
+        .find(|line| line.iter().any(u8::is_ascii_digit))
+        .unwrap_or_default();
+    let count = |separator| line.iter().filter(|&&byte| byte == separator).count();
+    // Decimal commas can be as many as the separators, and one more.
+    [b';', b'\t', b'|', b',']
+        .into_iter()
+        .find(|&separator| count(separator) > 0 && 2 * count(separator) >= count(b','))
+        .unwrap_or(b' ')
+}
+
+/// A title or a header: mostly words, or numbered 0, 1, 2, … as pandas numbers columns. A typo does not make one.
+fn is_heading(cells: &[&[u8]]) -> bool {
+    let numbers: Vec<_> = cells.iter().filter_map(|cell| number(cell)).collect();
+    let counts_up = numbers.len() > 16 && numbers[0] <= 1.0 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+    counts_up || 2 * numbers.len() <= cells.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+fn number(cell: &[u8]) -> Option<f32> {
+    let text = str::from_utf8(cell).ok()?;
+    text.parse().or_else(|_| text.trim().trim_matches(['\'', '"']).replace(',', ".").replace('−', "-").parse()).ok()
+}
+
+type Visit<'a> = dyn FnMut(usize, &[&[u8]]) -> Result<bool> + 'a;
+
+impl Table<'_> {
+    /// Visits each row that is not blank, with where it starts, for as long as the visit returns `true`.
+    fn each_row(&self, part: Range<usize>, visit: &mut Visit<'_>) -> Result<()> {
+        let mut builder = csv::ReaderBuilder::new();
+        let mut reader =
+            builder.has_headers(false).flexible(true).delimiter(self.separator).from_reader(&self.text[part.clone()]);
+        let mut record = csv::ByteRecord::new();
+        while reader.read_byte_record(&mut record).map_err(Error::new)? {
+            let start = part.start + record.position().map_or(0, |position| position.byte() as usize);
+            let mut cells = Vec::with_capacity(record.len());
+            cells.extend(
+                record.iter().map(<[u8]>::trim_ascii).filter(|cell| self.separator != b' ' || !cell.is_empty()),
+            );
+            cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+            if !cells.is_empty() && !visit(start, &cells)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn numbers(&self, part: Range<usize>, width: usize, first_row: usize) -> Result<Numbers> {
+        let mut numbers = Numbers::default();
+        self.each_row(part, &mut |start, cells| {
+            if cells[0].starts_with(b"#") && cells.len() != width {
+                return Ok(true);
+            }
+            ensure!(
+                cells.len() == width,
+                "line {} has {} values, but line {} has {width}; a row is ragged or cut off",
+                self.line(start),
+                cells.len(),
+                self.line(first_row)
+            );
+            for (column, cell) in cells.iter().enumerate() {
+                match number(cell) {
+                    Some(number) if number.is_finite() => numbers.push(number),
+                    _ => bail!(
+                        "line {}, column {}: {:?} is not a finite number; correct it or remove the row",
+                        self.line(start),
+                        column + 1,
+                        String::from_utf8_lossy(&cell[..cell.len().min(40)])
+                    ),
+                }
+            }
+            Ok(true)
+        })?;
+        Ok(numbers)
+    }
+
+    /// The usual case, several times faster: nothing but whole numbers up to 255, `width` to a line.
+    fn plain_bytes(&self, part: Range<usize>, width: usize) -> Option<Vec<u8>> {
+        let text = &self.text[part];
+        let (mut bytes, mut count, mut start) = (vec![0; text.len() + 1], 0, 0);
+        for end in memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
+            let (line, before) = (&text[std::mem::replace(&mut start, end + 1)..end], count);
+            let (Some(first), Some(last)) = (line.first(), line.last()) else { continue };
+            // These loops have no branches: where digits and separators fall cannot be predicted.
+            let is_plain = |(&a, &b): (&u8, &u8)| b.is_ascii_digit() | ((b == self.separator) & (a != b));
+            if !(first.is_ascii_digit()
+                & last.is_ascii_digit()
+                & line.iter().zip(&line[1..]).fold(true, |all, pair| all & is_plain(pair)))
+            {
+                return None;
+            }
+            let (mut value, mut bits) = (0_u32, 0);
+            for &byte in line {
+                bytes[count] = value as u8;
+                count += usize::from(byte == self.separator);
+                value = std::hint::select_unpredictable(
+                    byte == self.separator,
+                    0,
+                    value.wrapping_mul(10).wrapping_add(u32::from(byte & 15)),
+                );
+                bits |= value;
+            }
+            bytes[count] = value as u8;
+            count += 1;
+            if bits > 255 || count - before != width {
+                return None;
+            }
+        }
+        Some(bytes[..count].to_vec())
+    }
+
+    /// The number of the first line with text, from this byte on.
+    fn line(&self, start: usize) -> usize {
+        let before = &self.text[..self.text.len() - self.text[start..].trim_ascii_start().len()];
+        1 + memchr2_iter(b'\n', b'\r', before).filter(|&end| !before[end..].starts_with(b"\r\n")).count()
+    }
+}

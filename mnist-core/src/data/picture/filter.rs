@@ -1,0 +1,63 @@
+//! Neighbourhood operations on a picture.
+
+use ndarray::{Array2, Zip, s};
+
+/// Fills in everything dark that a square of this radius does not fit into, which leaves the bare paper.
+pub(super) fn closed(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
+    let turned = |picture: Array2<f32>| picture.t().as_standard_layout().into_owned();
+    let brightest = brightest_down(&turned(brightest_down(picture, radius)), radius);
+    -brightest_down(&turned(brightest_down(&-brightest, radius)), radius)
+}
+
+/// The largest value within `radius` rows of each pixel. The window doubles with each pass.
+fn brightest_down(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
+    let (height, width) = picture.dim();
+    let radius = radius.min(height);
+    let mut values = vec![f32::MIN; (height + 2 * radius) * width];
+    values[radius * width..][..height * width].copy_from_slice(picture.as_slice().expect("standard layout"));
+    let mut window = 1;
+    while window <= 2 * radius {
+        let step = window.min(2 * radius + 1 - window);
+        for row in 0..height + 2 * radius - step {
+            let (own, below) = values[row * width..].split_at_mut(step * width);
+            own[..width]
+                .iter_mut()
+                .zip(&*below)
+                .for_each(|(own, &below)| *own = if below > *own { below } else { *own });
+        }
+        window += step;
+    }
+    values.truncate(height * width);
+    Array2::from_shape_vec((height, width), values).expect("the same size")
+}
+
+/// A light blur, against a camera's grain.
+pub(super) fn smoothed(picture: &Array2<f32>) -> Array2<f32> {
+    let mut smooth = picture.clone();
+    if picture.nrows() > 2 && picture.ncols() > 2 {
+        Zip::from(smooth.slice_mut(s![1..-1, 1..-1]))
+            .and(picture.slice(s![..-2, 1..-1]))
+            .and(picture.slice(s![2.., 1..-1]))
+            .and(picture.slice(s![1..-1, ..-2]))
+            .and(picture.slice(s![1..-1, 2..]))
+            .for_each(|own, up, down, left, right| *own = (2.0 * *own + up + down + left + right) / 6.0);
+    }
+    smooth
+}
+
+/// The value that this share of the values lie below.
+pub(super) fn quantile(mut values: Vec<f32>, share: f64) -> f32 {
+    let place = (values.len().saturating_sub(1) as f64 * share) as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(place, f32::total_cmp).1 }
+}
+
+/// A stroke's area over half its outline.
+pub(super) fn stroke_width(ink: &Array2<f32>) -> f32 {
+    let at = |y: usize, x: usize| ink.get((y.wrapping_sub(1), x.wrapping_sub(1))).copied().unwrap_or(0.0);
+    let slope = |(y, x)| {
+        let (falling, rising) = (at(y + 1, x + 1) - at(y, x), at(y, x + 1) - at(y + 1, x));
+        ((falling * falling + rising * rising) / 2.0).sqrt()
+    };
+    let outline: f32 = ndarray::indices((ink.nrows() + 1, ink.ncols() + 1)).into_iter().map(slope).sum();
+    2.0 * ink.sum() / outline.max(f32::MIN_POSITIVE)
+}

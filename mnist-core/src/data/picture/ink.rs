@@ -1,0 +1,62 @@
+//! Tells ink from paper, whatever their shades and the lighting.
+
+use super::filter::{closed, quantile, smoothed, stroke_width};
+use super::stroke::{self, Stroke};
+use super::{resize, rules};
+use ndarray::{Array2, Zip};
+
+/// Below this share of the paper's brightness, a mark cannot be told from JPEG's ripples.
+const FAINTEST: f32 = 0.02;
+
+/// How much ink each pixel has, with the darkest near 1, and the strokes that it forms.
+pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> {
+    let mut picture = smoothed(picture);
+    if !ink_is_dark(&picture) {
+        picture = 1.0 - picture;
+    }
+    // First allow for the thickest pen there could be. Then, knowing the pen, leave out broader marks: shadows.
+    let (height, width) = picture.dim();
+    let widest = (height.min(width) / 4).max(height.max(width) / 8).max(1);
+    let (ink, strokes) = narrower_than(&picture, widest)?;
+    let sharpest = strokes.iter().max_by(|a, b| a.prominence(ink.dim()).total_cmp(&b.prominence(ink.dim())))?;
+    let radius = (2.5 * stroke_width(&sharpest.cut_from(&ink))) as usize + 2;
+    if radius < widest { narrower_than(&picture, radius) } else { Some((ink, strokes)) }
+}
+
+/// Ink is the few pixels far from the typical shade around them, so it decides the sign of the third moment.
+fn ink_is_dark(picture: &Array2<f32>) -> bool {
+    const SIDE: usize = 16;
+    let small = resize(picture.view(), (SIDE, SIDE));
+    // Repeating the edge gives it more votes; in a tight crop, only the edge is surely paper.
+    let around = |place: usize| (0..=SIDE).map(move |step| (place + step).saturating_sub(SIDE / 2).min(SIDE - 1));
+    let typical = |(y, x)| {
+        quantile(around(y).flat_map(|y| around(x).map(move |x| (y, x))).map(|place| small[place]).collect(), 0.5)
+    };
+    let paper = resize(Array2::from_shape_fn((SIDE, SIDE), typical).view(), picture.dim());
+    Zip::from(picture).and(&paper).fold(0.0, |sum, pixel, paper| sum + f64::from(pixel - paper).powi(3)) <= 0.0
+}
+
+fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, Vec<Stroke>)> {
+    let mut ink = closed(picture, radius);
+    // A shadow dims ink and paper alike, so the ratio counts.
+    Zip::from(&mut ink).and(picture).for_each(|paper, pixel| *paper = (*paper - pixel) / paper.max(0.1));
+    let sample: Vec<_> = ink.iter().step_by(ink.len() / 20_000 + 1).copied().collect();
+    // The paper's grain is measured low in the range, which ink does not reach even in a tight crop.
+    let (low, middle) = (quantile(sample.clone(), 0.05), quantile(sample, 0.35));
+    let grain = (middle - low) / 1.26;
+    let floor = middle + 0.39 * grain;
+    ink.mapv_inplace(|ink| (ink - floor).max(0.0));
+    let noise = (6.0 * grain).max(FAINTEST);
+    let darkest = |ink: &Array2<f32>| {
+        let marks: Vec<_> = ink.iter().copied().filter(|&ink| ink > noise / 2.0).collect();
+        let few = (ink.len().isqrt() / 8).min(marks.len() / 4);
+        let share = 1.0 - few as f64 / marks.len().max(1) as f64;
+        Some(quantile(marks, share)).filter(|&darkest| darkest > noise)
+    };
+    let faint = (0.2 * darkest(&ink)?).max(noise / 2.0);
+    rules::erase(&mut ink, faint);
+    let darkest = darkest(&ink).filter(|&darkest| darkest > 1.5 * faint)?;
+    ink /= darkest;
+    let strokes = stroke::find(&ink, (0.6 * noise / darkest).max(0.25));
+    Some((ink, strokes))
+}

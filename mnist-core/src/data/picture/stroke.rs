@@ -1,0 +1,115 @@
+//! Connected marks of ink.
+
+use super::filter::quantile;
+use ndarray::Array2;
+
+/// A noisy picture's other marks are specks, and comparing them all would take long.
+const MOST_STROKES: usize = 5000;
+/// The gap between two strokes is measured on about this many pixels of each.
+const OUTLINE: usize = 150;
+
+/// One mark, or several that form a digit.
+pub(super) struct Stroke {
+    pixels: Vec<(usize, usize)>,
+    /// Top, left, bottom and right; the last two are just outside.
+    pub bounds: [usize; 4],
+    /// The sum of its ink.
+    pub mass: f32,
+    /// The sum of its squared slopes: high for a pen, low for a shadow.
+    sharpness: f32,
+}
+
+/// The marks above `threshold` that are clearly ink somewhere, heaviest first.
+pub(super) fn find(ink: &Array2<f32>, threshold: f32) -> Vec<Stroke> {
+    let (mut open, mut strokes) = (ink.mapv(|ink| ink > threshold), Vec::new());
+    for (start, _) in ink.indexed_iter().filter(|&(_, &ink)| ink > 1.5 * threshold) {
+        if !std::mem::take(&mut open[start]) {
+            continue;
+        }
+        let mut stroke = Stroke { pixels: vec![start], bounds: [start.0, start.1, 0, 0], mass: 0.0, sharpness: 0.0 };
+        let mut visited = 0;
+        while let Some(&(y, x)) = stroke.pixels.get(visited) {
+            stroke.bounds = union(stroke.bounds, [y, x, y + 1, x + 1]);
+            stroke.mass += ink[[y, x]];
+            for (dy, dx) in [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)] {
+                let beside = (y.wrapping_add_signed(dy), x.wrapping_add_signed(dx));
+                stroke.sharpness += ink.get(beside).map_or(0.0, |other| (other - ink[[y, x]]).powi(2));
+                if open.get_mut(beside).is_some_and(std::mem::take) {
+                    stroke.pixels.push(beside);
+                }
+            }
+            visited += 1;
+        }
+        strokes.push(stroke);
+    }
+    strokes.sort_by(|a, b| b.mass.total_cmp(&a.mass));
+    strokes.truncate(MOST_STROKES);
+    strokes
+}
+
+pub(super) fn union(a: [usize; 4], b: [usize; 4]) -> [usize; 4] {
+    [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]
+}
+
+impl Stroke {
+    pub fn height(&self) -> f32 {
+        (self.bounds[2] - self.bounds[0]) as f32
+    }
+
+    pub fn width(&self) -> f32 {
+        (self.bounds[3] - self.bounds[1]) as f32
+    }
+
+    pub fn size(&self) -> f32 {
+        self.height().max(self.width())
+    }
+
+    /// How far the two boxes overlap down (axis 0) or across (axis 1); negative for a gap.
+    pub fn overlap(&self, other: &Self, axis: usize) -> f32 {
+        self.bounds[axis + 2].min(other.bounds[axis + 2]) as f32 - self.bounds[axis].max(other.bounds[axis]) as f32
+    }
+
+    /// The shortest distance between the two, if it is below `limit`.
+    pub fn gap(&self, other: &Self, limit: f32) -> Option<f32> {
+        if self.overlap(other, 0).min(self.overlap(other, 1)) < -limit {
+            return None;
+        }
+        let [own, others] = [self, other].map(|stroke| stroke.pixels.iter().step_by(stroke.pixels.len() / OUTLINE + 1));
+        let squares = own.flat_map(|a| others.clone().map(|b| a.0.abs_diff(b.0).pow(2) + a.1.abs_diff(b.1).pow(2)));
+        squares.min().map(|square| (square as f32).sqrt()).filter(|&gap| gap < limit)
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.pixels.extend(other.pixels);
+        self.bounds = union(self.bounds, other.bounds);
+        self.mass += other.mass;
+        self.sharpness += other.sharpness;
+    }
+
+    /// Whether it lies along the picture's edge, as a table, a finger or the paper's own edge does.
+    pub fn hugs_edge(&self, (height, width): (usize, usize)) -> bool {
+        let to_edge = |&(y, x): &(usize, usize)| y.min(height - 1 - y).min(x).min(width - 1 - x);
+        let touching = self.pixels.iter().filter(|pixel| to_edge(pixel) <= height.min(width) / 100).count();
+        touching as f32 > 0.25 * self.size() * (height.min(width) / 100 + 1) as f32
+    }
+
+    /// How likely this is what the picture was taken of: sharp, large and central.
+    pub fn prominence(&self, (height, width): (usize, usize)) -> f32 {
+        let centrality = |&(y, x): &(usize, usize)| {
+            let [down, across] = [(y, height), (x, width)].map(|(place, length)| (place as f32 + 0.5) / length as f32);
+            (16.0 * down * (1.0 - down) * across * (1.0 - across)).sqrt()
+        };
+        let central = self.pixels.iter().map(centrality).sum::<f32>() / self.pixels.len() as f32;
+        self.sharpness * central * if self.hugs_edge((height, width)) { 0.1 } else { 1.0 }
+    }
+
+    /// Its box of the picture with its own ink only, and more contrast: the edge of a stroke is at half its depth.
+    pub fn cut_from(&self, ink: &Array2<f32>) -> Array2<f32> {
+        let depth = quantile(self.pixels.iter().map(|&place| ink[place]).collect(), 0.75);
+        let mut cut = Array2::zeros((self.height() as usize, self.width() as usize));
+        for &(y, x) in &self.pixels {
+            cut[[y - self.bounds[0], x - self.bounds[1]]] = ((ink[[y, x]] / depth - 0.25) / 0.5).clamp(0.0, 1.0);
+        }
+        cut
+    }
+}

@@ -1,0 +1,136 @@
+//! Digits and data sets.
+
+use super::figure::{Figure, Mark};
+use super::style::{Colour, INK, inked, on, signed};
+use super::text::{CENTRED, RIGHT, Text};
+use crate::data::{Dataset, Digit, resize};
+use ndarray::{Array2, ArrayView2};
+
+/// The side of a digit alone, and in a gallery.
+pub(super) const LARGE: f32 = 224.0;
+pub(super) const SMALL: f32 = 56.0;
+pub(super) const COLUMNS: usize = 12;
+pub(super) const MOST_IN_GALLERY: usize = 120;
+const MOST_CLASSES: usize = 64;
+
+impl Figure {
+    /// Any matrix as an image. With negative values it is blue above zero and red below.
+    pub fn matrix(values: &Array2<f32>) -> Self {
+        if values.iter().any(|&value| value < 0.0) {
+            Self::signed_image(values.view(), LARGE)
+        } else {
+            let most = values.fold(1.0, |most: f32, &value| most.max(value));
+            Self::image(values.view(), LARGE, &|value| inked(value / most))
+        }
+    }
+
+    /// An image about `side` long, with its pixels of one size where they fit.
+    pub(super) fn image(values: ArrayView2<'_, f32>, side: f32, colour: &dyn Fn(f32) -> Colour) -> Self {
+        if values.is_empty() {
+            return Self::blank(side, side);
+        }
+        let scale = side / values.nrows().max(values.ncols()) as f32;
+        let scale = if scale >= 1.0 { scale.round() } else { scale };
+        let [height, width] = [values.nrows(), values.ncols()].map(|length| (length as f32 * scale).round().max(1.0));
+        let shrunk = (scale < 1.0).then(|| resize(values, (2 * height as usize, 2 * width as usize)));
+        let mut figure = Self::blank(width, height);
+        let colours = shrunk.as_ref().map_or(values.view(), |shrunk| shrunk.view()).mapv(colour);
+        figure.marks.push(([0.0; 2], Mark::Image([width, height], colours)));
+        figure
+    }
+
+    pub(super) fn signed_image(values: ArrayView2<'_, f32>, side: f32) -> Self {
+        let most = values.fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        Self::image(values, side, &|value| signed(1.25 * value / most))
+    }
+
+    pub(super) fn captioned(mut self, caption: impl std::fmt::Display, style: Text) -> Self {
+        self.text([self.width / 2.0, self.height + 10.0], caption, style);
+        self.height += 20.0;
+        self
+    }
+}
+
+impl Digit {
+    /// The digit, enlarged, with its label.
+    pub fn figure(&self) -> Figure {
+        self.image(LARGE).titled(&self.title())
+    }
+
+    /// Every pixel's value from 0 to 255, on its shade.
+    pub fn pixel_grid(&self) -> Figure {
+        const CELL: f32 = 24.0;
+        let cells = self.pixels.nrows().max(self.pixels.ncols());
+        if cells > 64 {
+            return self.figure().noted("Too many pixels to print their values.");
+        }
+        let mut figure = self.image(CELL * cells as f32);
+        for ((y, x), &pixel) in self.pixels.indexed_iter() {
+            let colour = if pixel == 0.0 { inked(0.3) } else { on(inked(pixel)) };
+            figure.text(
+                [x, y].map(|place| (place as f32 + 0.5) * CELL),
+                (pixel * 255.0).round(),
+                Text { size: 10.0, colour, ..CENTRED },
+            );
+        }
+        figure.titled(&self.title())
+    }
+
+    pub(super) fn image(&self, side: f32) -> Figure {
+        Figure::image(self.pixels.view(), side, &inked)
+    }
+
+    fn title(&self) -> String {
+        self.label.map_or("No label".into(), |label| format!("Label {label}"))
+    }
+}
+
+impl Dataset {
+    /// What the data set holds, and a few of its digits.
+    pub fn figure(&self) -> Figure {
+        let count = self.len().min(COLUMNS);
+        self.tiles(&mut (0..count).map(|k| k * self.len() / count)).under(&self.to_string(), super::text::HEADING)
+    }
+
+    /// The first 120 digits with their labels.
+    pub fn gallery(&self) -> Figure {
+        let count = self.len().min(MOST_IN_GALLERY);
+        self.tiles(&mut (0..count)).noted(&left_out(count, self.len()))
+    }
+
+    /// One row of digits per class.
+    pub fn by_class(&self) -> Figure {
+        let Some(labels) = self.labels() else {
+            return self.gallery().noted("These images have no labels to group by.");
+        };
+        let (mut figure, mut classes) = (Figure::default(), labels.to_vec());
+        classes.sort_unstable();
+        classes.dedup();
+        for &class in classes.iter().take(MOST_CLASSES) {
+            let members = || (0..labels.len()).filter(|&index| labels[index] == class);
+            let row = Figure::grid(members().take(COLUMNS - 1).map(|index| self.tile(index)).collect(), COLUMNS, 3.0);
+            let (top, middle, right) = (figure.height + figure.height.min(3.0), row.height / 2.0, row.width + 38.0);
+            figure = figure.with(row, [30.0, top]);
+            figure.text([22.0, top + middle], class, Text { bold: true, ..RIGHT.coloured(INK) });
+            figure.text([right, top + middle], format_args!("of {}", members().count()), super::text::NOTE);
+            figure.width = figure.width.max(right + 60.0);
+        }
+        figure.noted(&left_out(classes.len().min(MOST_CLASSES), classes.len()))
+    }
+
+    pub(super) fn tile(&self, index: usize) -> Figure {
+        self.digit(index).map(|digit| digit.image(SMALL)).unwrap_or_default()
+    }
+
+    fn tiles(&self, indices: &mut dyn Iterator<Item = usize>) -> Figure {
+        let tile = |index| match self.labels() {
+            Some(labels) => self.tile(index).captioned(labels[index], CENTRED),
+            None => self.tile(index),
+        };
+        Figure::grid(indices.map(tile).collect(), COLUMNS, 4.0)
+    }
+}
+
+pub(super) fn left_out(shown: usize, all: usize) -> String {
+    if shown < all { format!("Showing {shown} of {all}; {} are left out.", all - shown) } else { String::new() }
+}

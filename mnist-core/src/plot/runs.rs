@@ -1,0 +1,109 @@
+//! Training curves, and the gradient check.
+
+use super::chart::{Chart, Series};
+use super::figure::Figure;
+use super::style::{BLUE, GREEN, GRID, ORANGE, RED, SERIES, WHITE, mix};
+use crate::network::shape_name;
+use crate::train::{GradientCheck, History, Point, Run};
+use std::borrow::Borrow;
+
+impl History {
+    /// Loss and accuracy against epochs.
+    pub fn figure(&self) -> Figure {
+        curves(&[("training".into(), self)], false)
+    }
+}
+
+impl Run {
+    /// The training curves, and what went wrong if something did.
+    pub fn figure(&self) -> Figure {
+        let stopped = if self.interrupted { ", then interrupted" } else { "" };
+        let title = format!("{}, trained in {:.2} s{stopped}", shape_name(&self.network.sizes()), self.seconds);
+        self.history
+            .figure()
+            .titled(&title)
+            .noted(&self.diagnosis.map_or(String::new(), |diagnosis| diagnosis.to_string()))
+    }
+}
+
+impl Figure {
+    /// Several runs' curves in one figure, labelled by the settings that differ.
+    pub fn compare(runs: &[impl Borrow<Run>]) -> Self {
+        compare(&runs.iter().map(Borrow::borrow).collect::<Vec<_>>())
+    }
+}
+
+fn compare(runs: &[&Run]) -> Figure {
+    let settings: Vec<_> = runs.iter().map(|run| run.recipe.settings()).collect();
+    let named = runs.iter().enumerate().map(|(number, run)| {
+        let differing = settings[number]
+            .iter()
+            .enumerate()
+            .filter(|&(place, own)| settings.iter().any(|other| other[place] != *own));
+        let mut words: Vec<_> =
+            differing.map(|(_, (name, value))| format!("{} {value}", name.replace('_', " "))).collect();
+        if words.len() > 4 || settings.iter().filter(|other| **other == settings[number]).count() > 1 {
+            words.truncate(4);
+            words.insert(0, format!("run {}", number + 1));
+        }
+        (words.join(", "), &run.history)
+    });
+    // A line search does several times the work of a descent step in one epoch.
+    let by_work = runs.iter().flat_map(|run| run.history.points.first()).any(|point| point.learning_rate.is_none());
+    curves(&named.collect::<Vec<_>>(), by_work)
+}
+
+fn curves(histories: &[(String, &History)], by_work: bool) -> Figure {
+    let x_name = if by_work { "evaluations of cost and gradient" } else { "epochs" };
+    let (mut loss, mut accuracy) = (Chart::new("Loss", x_name), Chart::new("Accuracy, %", x_name));
+    for (number, (name, history)) in histories.iter().enumerate() {
+        let x = |point: &Point| if by_work { point.evaluations as f64 } else { point.epoch };
+        let mut add = |name: &str, colour, measure: fn(&Point) -> Option<(f64, f64)>| {
+            let measured = history.points.iter().filter_map(|point| Some((x(point), measure(point)?)));
+            let (losses, accuracies): (Vec<_>, _) =
+                measured.map(|(x, (loss, share))| ((x, loss), (x, 100.0 * share))).unzip();
+            let name = if losses.is_empty() { "" } else { name };
+            loss.series.push(Series::line(name, losses, colour));
+            accuracy.series.push(Series::line(name, accuracies, colour));
+        };
+        let colour = if histories.len() == 1 { BLUE } else { SERIES[number % SERIES.len()] };
+        add(name, colour, |point| Some((point.loss, point.accuracy)));
+        let (name, colour) = if histories.len() == 1 {
+            ("validation".into(), ORANGE)
+        } else {
+            (format!("{name}: validation"), mix(colour, WHITE, 0.55))
+        };
+        add(&name, colour, |point| point.validation_loss.zip(point.validation_accuracy));
+    }
+    let spread = |values: &mut dyn Iterator<Item = f64>| {
+        let (least, most) = values.fold((f64::MAX, 0.0), |(least, most), value| (value.min(least), value.max(most)));
+        most / least
+    };
+    let long = histories.iter().any(|(_, history)| history.points.len() > 2000);
+    loss.logarithmic =
+        [long, spread(&mut loss.series.iter().flat_map(|series| &series.points).map(|point| point.1)) > 8.0];
+    accuracy.logarithmic[0] = long;
+    let charts = loss.plot().beside(accuracy.plot());
+    let (legend, top) = (loss.legend(charts.width), charts.height + 6.0);
+    charts.with(legend, [0.0, top])
+}
+
+impl GradientCheck {
+    /// For each layer, the claimed slopes against the measured ones.
+    pub fn figure(&self) -> Figure {
+        let chart = |(l, layer): (usize, &crate::train::LayerCheck)| {
+            let mut chart = Chart::new(&format!("Layer {}: {layer:?}", l + 1), "measured slope");
+            let diagonal = layer.slopes.iter().map(|&(measured, _)| measured);
+            let ends = [diagonal.clone().fold(0.0, f64::min), diagonal.fold(0.0, f64::max)];
+            chart.series.push(Series { dot: 0.0, ..Series::line("", ends.map(|end| (end, end)).to_vec(), GRID) });
+            chart.series.push(Series::dots("", layer.slopes.clone(), if layer.passed() { GREEN } else { RED }, 2.0));
+            chart.plot().noted(&format!("{} of {} parameters checked", layer.slopes.len(), layer.parameters))
+        };
+        let verdict = if self.passed() {
+            "The gradient is right: every dot lies on the line"
+        } else {
+            "This is not the gradient: the claimed slopes (height) should equal the measured ones"
+        };
+        Figure::grid(self.layers.iter().enumerate().map(chart).collect(), 2, 24.0).titled(verdict)
+    }
+}

@@ -1,0 +1,106 @@
+//! What a sweep found.
+
+use super::chart::{Chart, Series, short};
+use super::figure::Figure;
+use super::style::{BLUE, MUTED, ORANGE, PAPER, RED, mix, on};
+use super::text::{CENTRED, HEADING, NOTE, RIGHT, Text};
+use crate::score::margin;
+use crate::train::{Trial, Tuning};
+
+const CELL: [f32; 2] = [76.0, 42.0];
+
+impl Tuning {
+    /// A curve for one setting, or a heat map for two, with the best marked.
+    pub fn figure(&self) -> Figure {
+        let best = self.best().ok();
+        let figure = if self.axes.len() == 1 { self.curve(best.as_ref()) } else { self.heat_map(best.as_ref()) };
+        let Some((best, accuracy)) = best.as_ref().zip(best.as_ref().and_then(Trial::accuracy)) else {
+            return figure.titled("No run finished without diverging");
+        };
+        let (images, stopped) =
+            (self.validation_images, if self.interrupted { " The sweep was interrupted." } else { "" });
+        let note = format!(
+            "Judged on {images} held-back images, so each score is good to about ± {:.2}.{stopped}",
+            100.0 * margin(accuracy, images)
+        );
+        figure.titled(&format!("Best: {} ({:.2}%)", self.describe(best), 100.0 * accuracy)).noted(&note)
+    }
+
+    fn curve(&self, best: Option<&Trial>) -> Figure {
+        let (setting, values) = &self.axes[0];
+        let mut chart = Chart::new("Validation accuracy, %", setting.name());
+        let scored = || self.trials.iter().filter_map(|trial| Some((trial, 100.0 * trial.accuracy()?)));
+        let edge = |pick: fn(f64, f64) -> f64| {
+            scored().map(move |(trial, mean)| {
+                (trial.values[0], trial.accuracies.iter().map(|share| 100.0 * share).fold(mean, pick))
+            })
+        };
+        let seeds = self.trials.iter().map(|trial| trial.accuracies.len()).max().unwrap_or(0);
+        let name = if seeds > 1 { format!("mean and range of {seeds} seeds") } else { String::new() };
+        let means = scored().map(|(trial, mean)| (trial.values[0], mean)).collect();
+        let floor = edge(f64::min).map(|point| point.1).reduce(f64::min).unwrap_or(0.0);
+        let diverged: Vec<_> =
+            self.trials.iter().filter(|trial| trial.diverged).map(|trial| (trial.values[0], floor)).collect();
+        chart.series = vec![
+            Series::dots(
+                "best",
+                Vec::from_iter(best.and_then(|best| Some((best.values[0], 100.0 * best.accuracy()?)))),
+                ORANGE,
+                7.0,
+            ),
+            Series { band: edge(f64::min).chain(edge(f64::max).rev()).collect(), ..Series::line(&name, means, BLUE) },
+            Series::dots(if diverged.is_empty() { "" } else { "diverged" }, diverged, RED, 5.0),
+        ];
+        chart.logarithmic[0] = values[0] > 0.0 && values[values.len() - 1] >= 15.0 * values[0];
+        chart.x_ticks = values.clone();
+        chart.figure()
+    }
+
+    fn heat_map(&self, best: Option<&Trial>) -> Figure {
+        let [(row_setting, rows), (column_setting, columns)] = [&self.axes[0], &self.axes[1]];
+        let left = NOTE.width(row_setting.name()).max(48.0).ceil() + 10.0;
+        let corner = |row: usize, column: usize| [left + CELL[0] * column as f32, 38.0 + CELL[1] * row as f32];
+        let [width, height] = corner(rows.len(), columns.len());
+        let mut figure = Figure::blank(width, height);
+        figure.text([(left + width) / 2.0, 8.0], column_setting.name(), CENTRED);
+        figure.text([left - 10.0, 28.0], row_setting.name(), RIGHT);
+        // Shades go by rank, since one failed run would make all the good ones look alike.
+        let mut ranked: Vec<_> = self.trials.iter().filter_map(Trial::accuracy).collect();
+        ranked.sort_by(f64::total_cmp);
+        for (index, trial) in self.trials.iter().enumerate() {
+            let (row, column) = (index / columns.len(), index % columns.len());
+            let [x, y] = corner(row, column);
+            let (middle_x, middle_y) = (x + CELL[0] / 2.0 - 1.0, y + CELL[1] / 2.0 - 1.0);
+            let rank = |accuracy| ranked.partition_point(|&other| other <= accuracy) as f32 / ranked.len() as f32;
+            let (shade, words, colour) =
+                match trial.accuracy().map(|accuracy| (accuracy, mix(PAPER, BLUE, rank(accuracy).powi(2)))) {
+                    Some((accuracy, shade)) => (shade, format!("{:.2}", 100.0 * accuracy), on(shade)),
+                    None if trial.diverged => (mix(PAPER, RED, 0.12), "diverged".into(), RED),
+                    None => (PAPER, "not run".into(), MUTED),
+                };
+            figure.rectangle([x, y], CELL.map(|length| length - 2.0), shade);
+            let has_range = trial.accuracies.len() > 1 && !trial.diverged;
+            figure.text([middle_x, middle_y - if has_range { 7.0 } else { 0.0 }], words, CENTRED.coloured(colour));
+            if has_range {
+                let range = trial.accuracies.iter().fold(0.0, |most, &a| a.max(most))
+                    - trial.accuracies.iter().fold(1.0, |least, &a| a.min(least));
+                figure.text(
+                    [middle_x, middle_y + 8.0],
+                    format_args!("range {:.2}", 100.0 * range),
+                    Text { size: 10.0, colour, ..CENTRED },
+                );
+            }
+            if best.is_some_and(|best| best.values == trial.values) {
+                figure.outline([x - 2.0, y - 2.0], CELL.map(|length| length + 2.0), ORANGE);
+                figure.outline([x, y], CELL.map(|length| length - 2.0), ORANGE);
+            }
+            if row == 0 {
+                figure.text([middle_x, 28.0], short(columns[column]), CENTRED);
+            }
+            if column == 0 {
+                figure.text([left - 10.0, middle_y], short(rows[row]), RIGHT);
+            }
+        }
+        figure.under("Validation accuracy, %", HEADING)
+    }
+}

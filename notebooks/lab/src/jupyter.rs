@@ -1,0 +1,75 @@
+//! Runs Jupyter with settings of its own, so that the user's are neither read nor changed.
+
+use crate::places::{self, Places, python_in};
+use crate::setup;
+use anyhow::{Context, Result};
+use serde_json::json;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+pub fn configure(places: &Places) -> Result<()> {
+    let kernelspec = json!({
+        "argv": [std::env::current_exe()?, "kernel", "{connection_file}"],
+        "display_name": "Rust",
+        "language": "rust",
+        "interrupt_mode": "signal",
+    });
+    places::write(&places.own.join("kernels/rust/kernel.json"), &kernelspec.to_string())?;
+    let server = json!({
+        // Root is the only user in many containers.
+        "ServerApp": {"ip": "127.0.0.1", "allow_root": true},
+        "MappingKernelManager": {"default_kernel_name": "rust"},
+        "KernelSpecManager": {"allowed_kernelspecs": ["rust"]},
+        "LabApp": {"news_url": null, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly"},
+        "LanguageServerManager": {"autodetect": false},
+    });
+    places::write(&places.cache.join("jupyter/config/jupyter_server_config.json"), &server.to_string())?;
+    let settings = json!({"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}});
+    places::write(
+        &places.jupyter_environment().join("share/jupyter/lab/settings/overrides.json"),
+        &settings.to_string(),
+    )
+}
+
+pub fn python(places: &Places, environment: &Path) -> Command {
+    let (mut python, own) = (Command::new(python_in(environment)), places.cache.join("jupyter"));
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("JUPYTER") && name != "JUPYTER_TOKEN")
+    {
+        python.env_remove(name);
+    }
+    python
+        .args(["-E", "-B", "-u", "-X", "utf8"])
+        .env("JUPYTER_PATH", &places.own)
+        .env("JUPYTER_CONFIG_DIR", own.join("config"))
+        .env("JUPYTER_DATA_DIR", own.join("data"))
+        .env("IPYTHONDIR", own.join("ipython"));
+    python
+}
+
+pub fn open_lab(places: &Places, arguments: &[OsString]) -> Result<ExitStatus> {
+    let mut lab = python(places, &places.jupyter_environment());
+    hand_over(lab.args(["-m", "jupyterlab"]).args(arguments).current_dir(places.checkout.join("notebooks")))
+}
+
+pub fn run_notebooks(places: &Places, arguments: &[OsString]) -> Result<ExitStatus> {
+    hand_over(
+        python(places, &places.jupyter_environment()).arg(places.asset("python/run_notebooks.py")).args(arguments),
+    )
+}
+
+pub fn bench(places: &Places, arguments: &[OsString]) -> Result<ExitStatus> {
+    let environment = places.cache.join("peers");
+    setup::python_environment(places, &environment, "the Python peers", include_str!("../python/peers.txt"))?;
+    hand_over(python(places, &environment).arg(places.asset("python/bench.py")).args(arguments))
+}
+
+/// Where it can, this process becomes the command, so that Ctrl-C and `kill` reach it alone.
+fn hand_over(command: &mut Command) -> Result<ExitStatus> {
+    #[cfg(unix)]
+    let status = Err(std::os::unix::process::CommandExt::exec(command));
+    #[cfg(not(unix))]
+    let status = command.status();
+    status.context("cannot start Python")
+}

@@ -1,0 +1,37 @@
+//! Runs the stock kernel in a build folder of its own.
+
+use crate::places::Places;
+use crate::{interrupt, pool, rust_src};
+use anyhow::{Context, Result};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+/// Settings meant for other builds. Some break the kernel, and the rest would rebuild mnist-core.
+const FOREIGN_SETTINGS: [&str; 6] =
+    ["CARGO_INCREMENTAL", "CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WRAPPER", "EVCXR_"];
+
+pub fn run(places: &Places, connection_file: &Path) -> Result<ExitStatus> {
+    let folder = pool::claim(places)?;
+    let presses = folder.path.join("interrupt");
+    interrupt::record_in(presses.clone());
+
+    let mut kernel = Command::new(places.evcxr());
+    for (name, _) in std::env::vars_os() {
+        if FOREIGN_SETTINGS.iter().any(|foreign| name.to_string_lossy().starts_with(foreign)) {
+            kernel.env_remove(name);
+        }
+    }
+    kernel
+        .arg("--control_file")
+        .arg(connection_file)
+        .env("EVCXR_TMPDIR", folder.path.join("cells"))
+        .env("EVCXR_CONFIG_DIR", folder.path.join("config"))
+        .env("MNIST_LAB_INTERRUPT", presses)
+        // The kernel rewrites a kernelspec that it finds here, so it gets a folder without one.
+        .env("JUPYTER_PATH", folder.path.join("config"))
+        .envs(rust_src::find(places)?.map(|library| ("RUST_SRC_PATH", library)))
+        // So the kernel and its builds hold the lock too, even if this process is killed.
+        .stdin(folder.lock.try_clone()?)
+        .status()
+        .context("cannot start the kernel")
+}
