@@ -1,7 +1,7 @@
 //! Runs the stock kernel in a build folder of its own.
 
 use crate::places::Places;
-use crate::{interrupt, pool, rust_src};
+use crate::{excerpt, interrupt, pool, rust_src};
 use anyhow::{Context, Result};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -21,15 +21,23 @@ pub fn run(places: &Places, connection_file: &Path) -> Result<ExitStatus> {
             kernel.env_remove(name);
         }
     }
+    // A cell's own path to the standard library is relative, and one folder off.
+    let library_path = if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+    let standard_library = rust_src::rustc(&["--print", "target-libdir"])?.trim().into();
+    let others = std::env::var_os(library_path).unwrap_or_default();
+    let libraries = std::env::split_paths(&others).filter(|path| path.is_absolute()).chain([standard_library]);
     kernel
+        .env(library_path, std::env::join_paths(libraries)?)
         .arg("--control_file")
         .arg(connection_file)
         .env("EVCXR_TMPDIR", folder.path.join("cells"))
         .env("EVCXR_CONFIG_DIR", folder.path.join("config"))
         .env("MNIST_LAB_INTERRUPT", presses)
+        // The kernel sets its own flags for builds, so only its analyser sees these. See mnist-core/Cargo.toml.
+        .env("RUSTFLAGS", "--cfg kernel_analysis")
         // The kernel rewrites a kernelspec that it finds here, so it gets a folder without one.
         .env("JUPYTER_PATH", folder.path.join("config"))
-        .envs(rust_src::find(places)?.map(|library| ("RUST_SRC_PATH", library)))
+        .envs(excerpt::ensure(places)?.map(|library| ("RUST_SRC_PATH", library)))
         // So the kernel and its builds hold the lock too, even if this process is killed.
         .stdin(folder.lock.try_clone()?)
         .status()

@@ -1,5 +1,6 @@
 //! `cargo lab`: sets up Jupyter Lab and the Rust kernel, and runs them.
 
+mod excerpt;
 mod interrupt;
 mod jupyter;
 mod kernel;

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 pub const EVCXR_VERSION: &str = "0.22.0";
-pub const JUPYTERLAB_VERSION: &str = "4.7.0";
+pub const JUPYTERLAB: &str = include_str!("../python/jupyterlab.txt");
 
 pub struct Places {
     pub checkout: PathBuf,
@@ -41,7 +41,7 @@ impl Places {
     }
 
     pub fn jupyter_environment(&self) -> PathBuf {
-        self.cache.join(format!("jupyterlab-{JUPYTERLAB_VERSION}"))
+        self.cache.join(format!("jupyterlab-{:.8}", digest(&JUPYTERLAB)))
     }
 
     /// A file of the launcher's own.
@@ -79,6 +79,14 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     let temporary = path.with_extension(format!("{}.tmp", std::process::id()));
     let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(&temporary, text));
     written.and_then(|()| fs::rename(&temporary, path)).with_context(|| format!("cannot write {path:?}"))
+}
+
+/// Every file below a folder, in order, less rustc's scratch files.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    entries.retain(|entry| !entry.ends_with("incremental"));
+    entries.into_iter().flat_map(|entry| if entry.is_dir() { files_in(&entry) } else { vec![entry] }).collect()
 }
 
 fn cache_folder() -> Option<PathBuf> {

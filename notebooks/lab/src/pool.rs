@@ -2,7 +2,7 @@
 //!
 //! mnist-core is built once, in a template, and a new folder starts as a copy of that.
 
-use crate::places::{self, Places};
+use crate::places::{self, Places, files_in};
 use crate::{jupyter, rust_src, setup};
 use anyhow::Result;
 use std::fs::{self, File, TryLockError};
@@ -93,13 +93,6 @@ fn stamp(places: &Places) -> Result<String> {
     files.extend([core.join("Cargo.toml"), core.join("build.rs"), places.checkout.join("Cargo.lock")]);
     let changed: Vec<_> = files.iter().map(|file| file.metadata().and_then(|file| file.modified()).ok()).collect();
     Ok(places::digest(&(rust_src::rustc(&["-vV"])?, files, changed)))
-}
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
-    entries.retain(|entry| !entry.ends_with("incremental"));
-    entries.into_iter().flat_map(|entry| if entry.is_dir() { files_in(&entry) } else { vec![entry] }).collect()
 }
 
 /// Keeps the files' times, by which Cargo knows that they are fresh.

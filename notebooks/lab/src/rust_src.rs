@@ -49,7 +49,8 @@ pub fn install(places: &Places) -> Result<()> {
             command.arg(&prefix).arg(format!("rust-src={version}"));
         }
         match step(places, &format!("rust-src with {tool}"), "Fetching", "a few seconds", &mut [command]) {
-            Ok(()) => return places::write(&prefix.join("installed"), tool),
+            Ok(()) if tool == "rustup" => return Ok(()),
+ Ok(()) => return places::write(&prefix.join("installed"), tool),
             Err(_) => eprintln!("{tool} could not supply rust-src."),
         }
         // While the kernel is not built either, the network may simply be down.

@@ -1,6 +1,6 @@
 //! Installs what is missing. Each step leaves its mark last, so an interrupted set-up resumes.
 
-use crate::places::{self, EVCXR_VERSION, JUPYTERLAB_VERSION, Places, python_in};
+use crate::places::{self, EVCXR_VERSION, JUPYTERLAB, Places, python_in};
 use crate::{jupyter, pool, rust_src};
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::{self, File};
@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const LEAST_PYTHON: &str = "3, 10";
+const LEAST_PYTHON: &str = "3, 9";
 const REMINDER: Duration = Duration::from_secs(30);
 
 pub fn ensure(places: &Places) -> Result<()> {
@@ -18,14 +18,13 @@ pub fn ensure(places: &Places) -> Result<()> {
         lock.lock()?;
     }
     let environment = places.jupyter_environment();
-    let jupyterlab = format!("jupyterlab=={JUPYTERLAB_VERSION}");
     // Nobody should wait ten minutes to hear that Python is missing.
-    if !is_installed(&environment, &jupyterlab) {
+    if !is_installed(&environment, JUPYTERLAB) {
         find_python()?;
     }
     std::thread::scope(|scope| {
         let steps = [
-            scope.spawn(|| python_environment(places, &environment, "JupyterLab", &jupyterlab)),
+            scope.spawn(|| python_environment(places, &environment, "JupyterLab", JUPYTERLAB)),
             scope.spawn(|| rust_src::install(places)),
             scope.spawn(|| install_evcxr(places)),
         ];
@@ -50,14 +49,14 @@ fn install_evcxr(places: &Places) -> Result<()> {
     Ok(fs::remove_dir_all(build)?)
 }
 
-/// A virtual environment with these requirements, which are separated by white space.
+/// A virtual environment with these requirements, one to a line.
 pub fn python_environment(places: &Places, environment: &Path, name: &str, requirements: &str) -> Result<()> {
     if is_installed(environment, requirements) {
         return Ok(());
     }
     let (mut create, mut install) = (find_python()?, Command::new(python_in(environment)));
     create.args(["-m", "venv", "--clear"]).arg(environment);
-    install.args(["-I", "-m", "pip", "install", "--disable-pip-version-check"]).args(requirements.split_whitespace());
+    install.args(["-I", "-m", "pip", "install", "--disable-pip-version-check"]).args(requirements.lines());
     step(places, name, "Installing", "about a minute, once", &mut [create, install])
         .context("this needs the network; run `cargo lab` again when it is back")?;
     places::write(&environment.join("installed"), requirements)

@@ -89,7 +89,7 @@ impl Reader<'_> {
         }
         let body = take(bytes, self.first_word(&tag[4..])?)?;
         if kind != COMPRESSED {
-            bytes.split_off(..(body.len().wrapping_neg() % 8).min(bytes.len()));
+            *bytes = bytes.get(body.len().wrapping_neg() % 8..).unwrap_or_default();
         }
         Ok((kind, body))
     }

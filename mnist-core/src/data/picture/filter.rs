@@ -61,3 +61,9 @@ pub(super) fn stroke_width(ink: &Array2<f32>) -> f32 {
     let outline: f32 = ndarray::indices((ink.nrows() + 1, ink.ncols() + 1)).into_iter().map(slope).sum();
     2.0 * ink.sum() / outline.max(f32::MIN_POSITIVE)
 }
+
+/// 1 in the middle of a picture, and 0 at its edges.
+pub(super) fn centrality((y, x): (usize, usize), (height, width): (usize, usize)) -> f32 {
+    let (down, across) = ((y as f32 + 0.5) / height as f32, (x as f32 + 0.5) / width as f32);
+    16.0 * down * (1.0 - down) * across * (1.0 - across)
+}

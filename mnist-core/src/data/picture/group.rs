@@ -1,11 +1,10 @@
 //! Decides which strokes form a digit.
 
-use super::stroke::{Stroke, union};
+use super::stroke::{Stroke, most_prominent, union};
 
 /// The most prominent stroke, with those that belong to it.
 pub(super) fn main_digit(mut strokes: Vec<Stroke>, picture: (usize, usize)) -> Option<Stroke> {
-    let prominence: Vec<_> = strokes.iter().map(|stroke| stroke.prominence(picture)).collect();
-    let mut digit = strokes.remove((0..strokes.len()).max_by(|&a, &b| prominence[a].total_cmp(&prominence[b]))?);
+    let mut digit = strokes.remove(most_prominent(&strokes, picture)?);
     let fills_picture = digit.size() > 0.7 * picture.0.max(picture.1) as f32;
     strokes.retain(|stroke| fills_picture || !stroke.hugs_edge(picture));
     strokes.truncate(200);

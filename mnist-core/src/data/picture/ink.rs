@@ -1,12 +1,16 @@
 //! Tells ink from paper, whatever their shades and the lighting.
 
-use super::filter::{closed, quantile, smoothed, stroke_width};
-use super::stroke::{self, Stroke};
+use super::filter::{centrality, closed, quantile, smoothed, stroke_width};
+use super::stroke::{self, Stroke, most_prominent};
 use super::{resize, rules};
-use ndarray::{Array2, Zip};
+use ndarray::{Array2, Zip, s};
 
 /// Below this share of the paper's brightness, a mark cannot be told from JPEG's ripples.
-const FAINTEST: f32 = 0.02;
+const FAINTEST: f32 = 0.01;
+
+/// Shares of the darkest ink: what may still be a stroke, and what surely is.
+const PALE: f32 = 0.25;
+const DARK: f32 = 0.6;
 
 /// How much ink each pixel has, with the darkest near 1, and the strokes that it forms.
 pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> {
@@ -17,26 +21,34 @@ pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> 
     // First allow for the thickest pen there could be. Then, knowing the pen, leave out broader marks: shadows.
     let (height, width) = picture.dim();
     let widest = (height.min(width) / 4).max(height.max(width) / 8).max(1);
-    let (ink, strokes) = narrower_than(&picture, widest)?;
-    let sharpest = strokes.iter().max_by(|a, b| a.prominence(ink.dim()).total_cmp(&b.prominence(ink.dim())))?;
-    let radius = (2.5 * stroke_width(&sharpest.cut_from(&ink))) as usize + 2;
-    if radius < widest { narrower_than(&picture, radius) } else { Some((ink, strokes)) }
+    let first = narrower_than(&picture, widest)?;
+    let cores = stroke::find(&first.0, DARK);
+    let pen = most_prominent(&cores, picture.dim()).map_or(f32::MAX, |core| stroke_width(&cores[core].cut_from(&first.0)));
+    let radius = (2.5 * pen + 3.0) as usize;
+    let (ink, noise) = (radius < widest).then(|| narrower_than(&picture, radius)).flatten().unwrap_or(first);
+
+    let strokes = stroke::find(&ink, noise.max(PALE));
+    // A paler mark that joins the writing and runs off the picture is a narrow shadow, such as the pen's.
+    let shadow = strokes[most_prominent(&strokes, ink.dim())?].ink_at_edge(&ink);
+    let strokes = if (PALE..0.7).contains(&shadow) { stroke::find(&ink, shadow + 0.08) } else { strokes };
+    Some((ink, strokes))
 }
 
 /// Ink is the few pixels far from the typical shade around them, so it decides the sign of the third moment.
 fn ink_is_dark(picture: &Array2<f32>) -> bool {
     const SIDE: usize = 16;
     let small = resize(picture.view(), (SIDE, SIDE));
-    // Repeating the edge gives it more votes; in a tight crop, only the edge is surely paper.
-    let around = |place: usize| (0..=SIDE).map(move |step| (place + step).saturating_sub(SIDE / 2).min(SIDE - 1));
+    let around = |place: usize| place.saturating_sub(SIDE / 2)..SIDE.min(place + SIDE / 2 + 1);
     let typical = |(y, x)| {
         quantile(around(y).flat_map(|y| around(x).map(move |x| (y, x))).map(|place| small[place]).collect(), 0.5)
     };
     let paper = resize(Array2::from_shape_fn((SIDE, SIDE), typical).view(), picture.dim());
-    Zip::from(picture).and(&paper).fold(0.0, |sum, pixel, paper| sum + f64::from(pixel - paper).powi(3)) <= 0.0
+    let moment = |sum, place, pixel: &f32, paper: &f32| sum + f64::from((pixel - paper).powi(3) * centrality(place, picture.dim()).powi(2));
+    Zip::indexed(picture).and(&paper).fold(0.0, moment) <= 0.0
 }
 
-fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, Vec<Stroke>)> {
+/// The ink of the marks that a square of this radius does not fit into, and the level that is only noise.
+fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, f32)> {
     let mut ink = closed(picture, radius);
     // A shadow dims ink and paper alike, so the ratio counts.
     Zip::from(&mut ink).and(picture).for_each(|paper, pixel| *paper = (*paper - pixel) / paper.max(0.1));
@@ -48,7 +60,9 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, V
     ink.mapv_inplace(|ink| (ink - floor).max(0.0));
     let noise = (6.0 * grain).max(FAINTEST);
     let darkest = |ink: &Array2<f32>| {
-        let marks: Vec<_> = ink.iter().copied().filter(|&ink| ink > noise / 2.0).collect();
+        // At the very edge there may be something darker than the pen.
+        let [down, across] = [ink.nrows(), ink.ncols()].map(|length| length / 12..length - length / 12);
+        let marks: Vec<_> = ink.slice(s![down, across]).iter().copied().filter(|&ink| ink > noise / 2.0).collect();
         let few = (ink.len().isqrt() / 8).min(marks.len() / 4);
         let share = 1.0 - few as f64 / marks.len().max(1) as f64;
         Some(quantile(marks, share)).filter(|&darkest| darkest > noise)
@@ -56,7 +70,6 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, V
     let faint = (0.2 * darkest(&ink)?).max(noise / 2.0);
     rules::erase(&mut ink, faint);
     let darkest = darkest(&ink).filter(|&darkest| darkest > 1.5 * faint)?;
-    ink /= darkest;
-    let strokes = stroke::find(&ink, (0.6 * noise / darkest).max(0.25));
-    Some((ink, strokes))
+    ink.mapv_inplace(|ink| (ink / darkest).min(1.2));
+    Some((ink, 0.6 * noise / darkest))
 }

@@ -1,6 +1,6 @@
 //! Connected marks of ink.
 
-use super::filter::quantile;
+use super::filter::{centrality, quantile};
 use ndarray::Array2;
 
 /// A noisy picture's other marks are specks, and comparing them all would take long.
@@ -22,7 +22,7 @@ pub(super) struct Stroke {
 /// The marks above `threshold` that are clearly ink somewhere, heaviest first.
 pub(super) fn find(ink: &Array2<f32>, threshold: f32) -> Vec<Stroke> {
     let (mut open, mut strokes) = (ink.mapv(|ink| ink > threshold), Vec::new());
-    for (start, _) in ink.indexed_iter().filter(|&(_, &ink)| ink > 1.5 * threshold) {
+    for (start, _) in ink.indexed_iter().filter(|&(_, &ink)| ink > threshold + 0.12) {
         if !std::mem::take(&mut open[start]) {
             continue;
         }
@@ -45,6 +45,15 @@ pub(super) fn find(ink: &Array2<f32>, threshold: f32) -> Vec<Stroke> {
     strokes.sort_by(|a, b| b.mass.total_cmp(&a.mass));
     strokes.truncate(MOST_STROKES);
     strokes
+}
+
+/// Which stroke the picture was most likely taken of: a sharp, large and central one.
+pub(super) fn most_prominent(strokes: &[Stroke], picture: (usize, usize)) -> Option<usize> {
+    let prominence = |stroke: &Stroke| {
+        let central = stroke.pixels.iter().map(|&place| centrality(place, picture).sqrt()).sum::<f32>();
+        stroke.sharpness * central / stroke.pixels.len() as f32 * if stroke.hugs_edge(picture) { 0.1 } else { 1.0 }
+    };
+    strokes.iter().map(prominence).enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
 }
 
 pub(super) fn union(a: [usize; 4], b: [usize; 4]) -> [usize; 4] {
@@ -87,20 +96,19 @@ impl Stroke {
     }
 
     /// Whether it lies along the picture's edge, as a table, a finger or the paper's own edge does.
-    pub fn hugs_edge(&self, (height, width): (usize, usize)) -> bool {
-        let to_edge = |&(y, x): &(usize, usize)| y.min(height - 1 - y).min(x).min(width - 1 - x);
-        let touching = self.pixels.iter().filter(|pixel| to_edge(pixel) <= height.min(width) / 100).count();
-        touching as f32 > 0.25 * self.size() * (height.min(width) / 100 + 1) as f32
+    pub fn hugs_edge(&self, picture: (usize, usize)) -> bool {
+        let within = |reach| self.near_edge(picture, reach).count() as f32;
+        within(1) > 0.5 * self.size() || within(picture.0.min(picture.1) / 12) > 0.8 * self.pixels.len() as f32
     }
 
-    /// How likely this is what the picture was taken of: sharp, large and central.
-    pub fn prominence(&self, (height, width): (usize, usize)) -> f32 {
-        let centrality = |&(y, x): &(usize, usize)| {
-            let [down, across] = [(y, height), (x, width)].map(|(place, length)| (place as f32 + 0.5) / length as f32);
-            (16.0 * down * (1.0 - down) * across * (1.0 - across)).sqrt()
-        };
-        let central = self.pixels.iter().map(centrality).sum::<f32>() / self.pixels.len() as f32;
-        self.sharpness * central * if self.hugs_edge((height, width)) { 0.1 } else { 1.0 }
+    /// How dark it is where it leaves the picture; 0 if it does not.
+    pub fn ink_at_edge(&self, ink: &Array2<f32>) -> f32 {
+        let reach = self.near_edge(ink.dim(), 1).next().map_or(0, |_| ink.nrows().min(ink.ncols()) / 20 + 1);
+        self.near_edge(ink.dim(), reach).fold(0.0, |darkest, place| ink[place].max(darkest))
+    }
+
+    fn near_edge(&self, (height, width): (usize, usize), reach: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.pixels.iter().copied().filter(move |&(y, x)| y.min(height - 1 - y).min(x).min(width - 1 - x) < reach)
     }
 
     /// Its box of the picture with its own ink only, and more contrast: the edge of a stroke is at half its depth.
