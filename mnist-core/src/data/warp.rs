@@ -54,7 +54,7 @@ impl Warper {
             framed: vec![0.0; framed],
             pairs: vec![[0.0; 2]; framed],
             places: vec![0; pixels],
-            result: vec![0.0; pixels],
+            result: vec![0.0; framed],
         }
     }
 
@@ -112,45 +112,50 @@ impl Warper {
     /// Blurs the knots' noise into a smooth displacement of every pixel.
     fn bend(&mut self, axis: usize, noise: &[[f32; KNOTS]; KNOTS]) {
         #[inline(always)]
-        fn blend(weights: &[f32; KNOTS], rows: &[[f32; LANES]; KNOTS]) -> [f32; LANES] {
-            let mut sum = [0.0; LANES];
-            for (weight, row) in weights.iter().zip(rows) {
-                (0..LANES).for_each(|lane| sum[lane] += weight * row[lane]);
+        fn blend<S: Simd>(weights: &[f32; KNOTS], rows: &[f32x8<S>; KNOTS]) -> f32x8<S> {
+            let mut sum = rows[0] * weights[0];
+            for knot in 1..KNOTS {
+                sum = rows[knot].mul_add(weights[knot], sum);
             }
             sum
         }
+        let (sources, width) = (&mut self.sources[axis][..], self.size.1);
         // The last group spills into the next row, so it goes first and the others overwrite the spill.
-        vectorised!(for (group, reach) in self.column_reach.iter().enumerate().rev() {
-            let mut across = [[0.0; LANES]; KNOTS];
-            (0..KNOTS).for_each(|knot| across[knot] = blend(&noise[knot], reach));
+        dispatch!(simd => for (group, reach) in self.column_reach.iter().enumerate().rev() {
+            let [mut knots, mut across] = [[f32x8::splat(simd, 0.0); KNOTS]; 2];
+            for knot in 0..KNOTS {
+                knots[knot] = f32x8::load_array_ref(simd, &reach[knot]);
+            }
+            for knot in 0..KNOTS {
+                across[knot] = blend(&noise[knot], &knots);
+            }
             for (row, reach) in self.row_reach.iter().enumerate() {
-                self.sources[axis][row * self.size.1 + group * LANES..][..LANES]
-                    .copy_from_slice(&blend(reach, &across));
+                blend(reach, &across).store_slice(&mut sources[row * width + group * LANES..][..LANES]);
             }
         });
     }
 
     /// Fills `pairs`, moving each pixel towards its darkest neighbour, or its palest if `thicken` is negative.
-    fn frame(&mut self, image: &mut [f32], thicken: f32) {
-        let (width, stride) = (self.size.1, self.size.1 + 3);
-        let place = |framed: &mut [f32], image: &[f32]| {
-            for (framed, row) in framed[stride + 1..].chunks_mut(stride).zip(image.chunks_exact(width)) {
-                framed[..width].copy_from_slice(row);
+    fn frame(&mut self, image: &[f32], thicken: f32) {
+        let ((height, width), stride) = (self.size, self.size.1 + 3);
+        let place = |framed: &mut [f32], rows: std::slice::Chunks<'_, f32>| {
+            for (framed, row) in framed[stride + 1..].chunks_mut(stride).zip(rows) {
+                framed[..width].copy_from_slice(&row[..width]);
             }
         };
-        place(&mut self.framed, image);
+        place(&mut self.framed, image.chunks(width));
         if thicken != 0.0 {
             let (sign, larger) = (thicken.signum(), |a: f32, b: f32| if a > b { a } else { b });
-            vectorised!(for (row, pixels) in image.chunks_exact_mut(width).enumerate() {
-                let beside = |offset: usize| &self.framed[row * stride + offset..][..width];
-                let (up, left, right, below) = (beside(1), beside(stride), beside(stride + 2), beside(2 * stride + 1));
-                for (x, pixel) in pixels[..width].iter_mut().enumerate() {
-                    let extreme =
-                        larger(larger(sign * up[x], sign * below[x]), larger(sign * left[x], sign * right[x]));
-                    *pixel += thicken * larger(extreme - sign * *pixel, 0.0);
-                }
+            let (framed, changed) = (&self.framed, &mut self.result[..height * stride]);
+            let [up, left, own, right, below] =
+                [1, stride, stride + 1, stride + 2, 2 * stride + 1].map(|start| &framed[start..][..changed.len()]);
+            vectorised!(for ((changed, own), ((up, below), (left, right))) in
+                changed.iter_mut().zip(own).zip(up.iter().zip(below).zip(left.iter().zip(right)))
+            {
+                let extreme = larger(larger(sign * up, sign * below), larger(sign * left, sign * right));
+                *changed = own + thicken * larger(extreme - sign * own, 0.0);
             });
-            place(&mut self.framed, image);
+            place(&mut self.framed, changed.chunks(stride));
         }
         vectorised!(for (pair, (&pixel, &below)) in
             self.pairs.iter_mut().zip(self.framed.iter().zip(&self.framed[stride..]))

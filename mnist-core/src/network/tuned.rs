@@ -26,10 +26,10 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    /// Prepares these images, each varied in its own way, for a first layer of this many nodes.
+    /// Prepares these images, each varied in its own way.
     pub fn fill(
         &mut self,
-        (preparation, nodes): (Preparation, usize),
+        preparation: Preparation,
         data: &Dataset,
         distortion: &Distortion,
         images: &[(usize, Variation)],
@@ -37,7 +37,7 @@ impl Batch {
         let warper = self.warper.get_or_insert_with(|| Warper::new(data.image_size()));
         images.iter().for_each(|&(index, _)| data.prefetch(index));
         self.ink.clear();
-        self.q.fill((images.len(), data.pixels_per_image()), nodes, &mut |row, image| {
+        self.q.fill(images.len(), data.pixels_per_image(), &mut |row, image| {
             let (index, variation) = images[row];
             vectorised!(data.copy_image(index, image));
             preparation.apply(image, warper, distortion, variation);
@@ -63,14 +63,9 @@ impl Tuned {
         network
     }
 
-    /// What [`Batch::fill`] needs to know.
-    pub fn intake(&self) -> (Preparation, usize) {
-        (self.rest.preparation, self.rest.layers[0].nodes())
-    }
-
     /// The forward pass over a batch.
     pub fn forward(&self, batch: &Batch, scratch: &mut Slab, pass: &mut Pass) {
-        let (Preparation { paper, .. }, nodes) = self.intake();
+        let (paper, nodes) = (self.rest.preparation.paper, self.rest.layers[0].nodes());
         pass.resize(&self.rest, batch.q.rows());
         for weights in &self.first.0 {
             scratch.reshape_like(weights, batch.q.rows());
@@ -85,7 +80,7 @@ impl Tuned {
 
     /// Adds `scale` × the gradient that a backward pass over this batch found.
     pub fn add_gradient(&mut self, batch: &Batch, scratch: &mut Slab, pass: &Pass, scale: f32) {
-        let (Preparation { paper, .. }, nodes) = self.intake();
+        let (paper, nodes) = (self.rest.preparation.paper, self.rest.layers[0].nodes());
         pass.add_gradient(&mut self.rest.layers, scale);
         for gradient in &mut self.first.0 {
             scratch.reshape_like(gradient, batch.q.rows());
@@ -111,7 +106,7 @@ impl Tuned {
             let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
             let images: Vec<_> =
                 (part * ROWS..data.len()).take(ROWS).map(|index| (index, Variation::default())).collect();
-            batch.fill(self.intake(), data, &Distortion::none(), &images);
+            batch.fill(self.rest.preparation, data, &Distortion::none(), &images);
             self.forward(&batch, &mut scratch, &mut pass);
             sums.copy_from_slice(pass.output_sums());
             outputs.copy_from_slice(pass.outputs());

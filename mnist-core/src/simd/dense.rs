@@ -2,17 +2,20 @@
 //!
 //! Many rows go to matrixmultiply. One row does not repay its packing, and has small kernels of its own.
 
+use super::small::product;
 use super::{dispatch, vectorised};
 use fearless_simd::{f32x16, prelude::*};
-use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2};
+
+/// This many rows of any length make a whole number of vectors.
+const ROWS_TOGETHER: usize = 16;
 
 /// out = x Wᵀ
 pub(crate) fn multiply_transposed(x: &[f32], weights: &Array2<f32>, out: &mut [f32]) {
     let (to, from) = weights.dim();
     match weights.as_slice() {
         Some(rows) if x.len() == from => dispatch!(simd => dot_with_rows(simd, x, rows, out)),
-        _ => general_mat_mul(1.0, &matrix(x, from), &weights.t(), 0.0, &mut matrix_mut(out, to)),
+        _ => product(1.0, matrix(x, from), weights.t(), false, matrix_mut(out, to)),
     }
 }
 
@@ -24,7 +27,7 @@ pub(crate) fn multiply(e: &[f32], weights: &Array2<f32>, out: &mut [f32]) {
             out.fill(0.0);
             add_weighted_rows(out, e, rows);
         }
-        _ => general_mat_mul(1.0, &matrix(e, to), weights, 0.0, &mut matrix_mut(out, from)),
+        _ => product(1.0, matrix(e, to), weights.view(), false, matrix_mut(out, from)),
     }
 }
 
@@ -37,7 +40,7 @@ pub(crate) fn add_outer_products(weights: &mut Array2<f32>, scale: f32, delta: &
                 add_scaled_with(simd, &mut rows[index * from..][..from], scale * delta, x);
             }
         }),
-        _ => general_mat_mul(scale, &matrix(delta, to).t(), &matrix(x, from), 1.0, weights),
+        _ => product(scale, matrix(delta, to).t(), matrix(x, from), true, weights.view_mut()),
     }
 }
 
@@ -56,19 +59,15 @@ pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32]) 
 
 /// Adds `bias` to every row.
 pub(crate) fn add_to_rows(rows: &mut [f32], bias: ArrayView1<'_, f32>) {
-    let bias = bias.as_standard_layout();
-    let bias = bias.as_slice().expect("standard layout");
-    dispatch!(simd => for row in rows.chunks_exact_mut(bias.len()) { add_scaled_with(simd, row, 1.0, bias) });
+    let repeated = bias.to_vec().repeat((rows.len() / bias.len()).min(ROWS_TOGETHER));
+    dispatch!(simd => for rows in rows.chunks_mut(repeated.len()) { add_scaled_with(simd, rows, 1.0, &repeated[..rows.len()]) });
 }
 
 /// bias += scale × every row
 pub(crate) fn add_rows(bias: &mut Array1<f32>, scale: f32, rows: &[f32]) {
-    match bias.as_slice_mut() {
-        Some(bias) => {
-            dispatch!(simd => for row in rows.chunks_exact(bias.len()) { add_scaled_with(simd, bias, scale, row) })
-        }
-        None => *bias += &(matrix(rows, bias.len()).sum_axis(Axis(0)) * scale),
-    }
+    let mut sums = vec![0.0; rows.len().min(bias.len() * ROWS_TOGETHER)];
+    dispatch!(simd => for rows in rows.chunks(sums.len()) { add_scaled_with(simd, &mut sums, scale, rows) });
+    sums.chunks(bias.len()).for_each(|sums| *bias += &ArrayView1::from(sums));
 }
 
 /// out += scale × x

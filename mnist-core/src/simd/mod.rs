@@ -5,6 +5,7 @@
 mod dense;
 mod functions;
 mod slab;
+mod small;
 mod sparse;
 mod team;
 #[cfg(test)]

@@ -3,16 +3,15 @@
 use super::{Slab, dispatch};
 use fearless_simd::{f32x8, f32x16, prelude::*};
 
-/// Indices are bytes, which keeps a full batch small enough for the cache.
-const MOST_ROWS: usize = 256;
+/// Indices are bytes, which keeps a full batch small enough for the cache. So a row is stored in bands this long.
+const BAND: usize = 256;
 
 /// A matrix Q with an image in each row, of which only the non-zero values are stored.
 #[derive(Default)]
 pub(crate) struct SparseRows {
     rows: usize,
     columns: usize,
-    /// Columns per band: the rows of weights that one band needs fit in the L1 cache together.
-    band: usize,
+    /// The columns, `BAND` at a time.
     bands: Vec<Entries>,
     transposed: Entries,
 }
@@ -27,18 +26,16 @@ struct Entries {
 }
 
 impl SparseRows {
-    /// Takes up to 256 new rows, each written by `fill`, for products with this many nodes.
-    pub fn fill(&mut self, (rows, columns): (usize, usize), nodes: usize, fill: &mut dyn FnMut(usize, &mut [f32])) {
-        assert!(rows <= MOST_ROWS);
-        static B: std::sync::LazyLock<usize> =
-            std::sync::LazyLock::new(|| std::env::var("BAND").map_or(256, |s| s.parse().unwrap()));
-        (self.rows, self.columns, self.band) = (rows, columns, if nodes <= 0 { 256 } else { *B });
-        self.bands.resize_with(columns.div_ceil(self.band), Entries::default);
+    /// Takes up to 256 new rows, each written by `fill`.
+    pub fn fill(&mut self, rows: usize, columns: usize, fill: &mut dyn FnMut(usize, &mut [f32])) {
+        assert!(rows <= BAND);
+        (self.rows, self.columns) = (rows, columns);
+        self.bands.resize_with(columns.div_ceil(BAND), Entries::default);
         self.bands.iter_mut().for_each(Entries::clear);
         let mut dense = vec![0.0; columns.next_multiple_of(8)];
         for row in 0..rows {
             fill(row, &mut dense[..columns]);
-            dispatch!(simd => for (band, dense) in self.bands.iter_mut().zip(dense.chunks(self.band)) {
+            dispatch!(simd => for (band, dense) in self.bands.iter_mut().zip(dense.chunks(BAND)) {
                 band.push(simd, row, dense);
             });
         }
@@ -46,7 +43,7 @@ impl SparseRows {
 
     /// Stores Qᵀ too, as [`Self::add_transposed_product`] needs it. Adds Q Qᵀ to `overlaps` on the way.
     pub fn transpose(&mut self, mut overlaps: Option<&mut Slab>) {
-        let mut dense = Slab::zeros(self.band, 0..overlaps.as_ref().map_or(self.rows, |overlaps| overlaps.width()));
+        let mut dense = Slab::zeros(BAND, 0..overlaps.as_ref().map_or(self.rows, |overlaps| overlaps.width()));
         let width = dense.width();
         self.transposed.clear();
         for (number, band) in self.bands.iter().enumerate() {
@@ -59,7 +56,7 @@ impl SparseRows {
             if let Some(overlaps) = &mut overlaps {
                 band.add_product(values, overlaps);
             }
-            dispatch!(simd => for (column, dense) in (number * self.band..self.columns).zip(values.chunks_exact(width)) {
+            dispatch!(simd => for (column, dense) in (number * BAND..self.columns).zip(values.chunks_exact(width)) {
                 self.transposed.push(simd, column, dense);
             });
             values.fill(0.0);
@@ -73,7 +70,7 @@ impl SparseRows {
     /// out = Q W
     pub fn multiply(&self, weights: &Slab, out: &mut Slab) {
         out.values_mut().fill(0.0);
-        for (band, weights) in self.bands.iter().zip(weights.values().chunks(self.band * weights.width())) {
+        for (band, weights) in self.bands.iter().zip(weights.values().chunks(BAND * weights.width())) {
             band.add_product(weights, out);
         }
     }

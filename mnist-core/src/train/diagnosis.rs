@@ -38,7 +38,7 @@ impl Checkup {
         let (images, count) = (lesson.data.len(), lesson.data.len().min(SAMPLES));
         let samples: Vec<_> = (0..count).map(|k| k * images / count + k % (images / count)).collect();
         let mut checkup = Self { exercise: Exercise::default(), before: Tally::default() };
-        lesson.prepare(&mut checkup.exercise, model.intake(), &samples, 0);
+        lesson.prepare(&mut checkup.exercise, model.rest.preparation, &samples, 0);
         let (pass, before) = checkup.run(lesson, model);
         check_outputs(pass.outputs())?;
         Ok(Self { before, ..checkup })

@@ -7,22 +7,19 @@ use super::lesson::{Exercise, Lesson, Tally};
 use crate::network::{Pass, Tuned};
 use crate::simd::{Slab, Team, add_scaled};
 
-/// The fewest images that repay a lane's own copy of the gradient.
-const LEAST_PER_LANE: usize = 64;
+/// The fewest images that repay a further lane, with its own copy of the gradient.
+const LEAST_PER_LANE: usize = 512;
 const MOST_LANES: usize = 16;
 /// The most floats that all lanes may hold together.
 const LANE_MEMORY: usize = 1 << 26;
 /// The most images in one pass; their δ stays in the L1 cache.
-fn most_per_pass() -> usize {
-    std::env::var("PASS").map_or(192, |s| s.parse().unwrap())
-}
+const MOST_PER_PASS: usize = 256;
 const PIECE: usize = 4096;
 
 pub(super) struct Gradient {
     lanes: Vec<Lane>,
     /// Whether every call has the same inputs, which are then prepared once.
     repeats: bool,
-    per_pass: usize,
 }
 
 struct Lane {
@@ -45,10 +42,10 @@ pub(super) struct Piece<'a> {
 impl Gradient {
     pub fn new(model: &Tuned, batch: usize, repeats: bool) -> Self {
         let nodes: usize = model.rest.sizes().iter().sum();
-        let floats = model.parameter_count() + 4 * most_per_pass() * nodes;
+        let floats = model.parameter_count() + 4 * MOST_PER_PASS * nodes;
         let most = (LANE_MEMORY / floats).clamp(2, MOST_LANES);
         // A power of two shares out evenly between cores.
-        let count = 1 << (batch / LEAST_PER_LANE).clamp(1, most).ilog2();
+        let count = if batch < 32 { 1 } else { 1 << (batch / LEAST_PER_LANE).clamp(2, most).ilog2() };
         let lane = |_| Lane {
             gradient: model.clone(),
             tally: Tally::default(),
@@ -56,7 +53,7 @@ impl Gradient {
             pass: Pass::default(),
             scratch: Slab::default(),
         };
-        Self { lanes: (0..count).map(lane).collect(), repeats, per_pass: most_per_pass() }
+        Self { lanes: (0..count).map(lane).collect(), repeats }
     }
 
     pub fn lanes(&self) -> usize {
@@ -77,13 +74,13 @@ impl Gradient {
             lane.tally = Tally::default();
             lane.gradient.parameters_mut().for_each(|run| run.fill(0.0));
             let share = &samples[number * samples.len() / lanes..(number + 1) * samples.len() / lanes];
-            let per_pass = share.len().div_ceil(share.len().div_ceil(self.per_pass).max(1)).max(1);
+            let per_pass = share.len().div_ceil(share.len().div_ceil(MOST_PER_PASS).max(1)).max(1);
             for (index, samples) in share.chunks(per_pass).enumerate().take_while(|_| lesson.watch.check().is_ok()) {
                 let index = if repeats { index } else { 0 };
                 let is_new = index == lane.exercises.len();
                 lane.exercises.extend(is_new.then(Exercise::default));
                 if is_new || !repeats {
-                    lesson.prepare(&mut lane.exercises[index], model.intake(), samples, epoch);
+                    lesson.prepare(&mut lane.exercises[index], model.rest.preparation, samples, epoch);
                     lane.exercises[index].batch.q.transpose(None);
                 }
                 lesson.set_dropout(&mut lane.pass, epoch, samples[0]);

@@ -65,14 +65,14 @@ impl Lesson {
         mix(mix(self.recipe.seed, epoch), sample)
     }
 
-    pub fn prepare(&self, exercise: &mut Exercise, intake: (Preparation, usize), samples: &[usize], epoch: usize) {
+    pub fn prepare(&self, exercise: &mut Exercise, preparation: Preparation, samples: &[usize], epoch: usize) {
         let (count, labels) = (self.data.len(), self.data.labels().unwrap_or_default());
         let image = |&sample: &usize| {
             let turn = [0.0, 1.0, -1.0][sample / count] * self.recipe.rotated_copies;
             (sample % count, Variation { seed: self.seed(epoch, sample), turn })
         };
         let images: Vec<_> = samples.iter().map(image).collect();
-        exercise.batch.fill(intake, &self.data, &self.recipe.distortion, &images);
+        exercise.batch.fill(preparation, &self.data, &self.recipe.distortion, &images);
         exercise.labels = images.iter().map(|&(index, _)| labels[index]).collect();
         exercise.targets = self.targets(&exercise.labels);
     }

@@ -58,9 +58,10 @@ impl PerSample {
         team: &Team,
     ) -> Tally {
         let Self { blocks: [current, other], sums, steps } = self;
-        let (mut current, mut other, intake @ (_, nodes)) = (current, other, model.intake());
+        let (mut current, mut other) = (current, other);
+        let (preparation, nodes) = (model.rest.preparation, model.rest.layers[0].nodes());
         let prepare = |block: &mut Block, samples: &[usize]| {
-            lesson.prepare(&mut block.exercise, intake, samples, epoch);
+            lesson.prepare(&mut block.exercise, preparation, samples, epoch);
             block.overlaps.values_mut().fill(0.0);
             block.exercise.batch.q.transpose(Some(&mut block.overlaps));
         };

@@ -45,21 +45,23 @@ impl Recipe {
 
     /// The quickest way to 98% on MNIST: ReLU, softmax, AdamW and straightened digits.
     pub fn fast() -> Self {
-        let network = Self::per_sample().hidden(&[128]).activation(Activation::Relu).softmax().biases(true);
-        let recipe = network.start(Start::FanIn).straighten(true).label_smoothing(0.1).batch(128).epochs(2);
+        let network = Self::per_sample().hidden(&[96]).activation(Activation::Relu).softmax().biases(true);
+        let recipe = network.start(Start::FanIn).straighten(true).label_smoothing(0.1).batch(192).epochs(2);
         let recipe = recipe.optimiser(Optimiser::AdamW).weight_decay(0.05).schedule(Schedule::WarmUpAndDecay);
-        Self { paper: 0.0, least_steps: 400, ..recipe.learning_rate(0.005) }
+        Self { paper: 0.0, least_steps: 400, ..recipe.learning_rate(0.025) }
     }
 
     /// 99% on MNIST in seconds: [`Recipe::fast`] with a second hidden layer and distortions.
     pub fn accurate() -> Self {
-        let distortion = Distortion::none().rotation(5.0).shift(0.5).scale(0.08).elastic(10.0);
-        Self { least_steps: 1500, ..Self::fast().hidden(&[256, 128]).distort(distortion).epochs(6) }
+        let distortion = Distortion::none().rotation(7.0).shift(0.6).scale(0.1).elastic(12.0).thickness(0.3);
+        let recipe = Self::fast().hidden(&[256, 128]).distort(distortion).batch(256).learning_rate(0.007);
+        Self { least_steps: 1200, ..recipe.epochs(7) }
     }
 
     /// 99.5% on MNIST in minutes: a large network, strong distortions and many epochs.
     pub fn thorough() -> Self {
-        let distortion = Distortion::none().rotation(10.0).shift(1.0).scale(0.15).elastic(34.0);
-        Self::accurate().hidden(&[1024, 512, 256]).distort(distortion).learning_rate(0.002).epochs(100)
+        let distortion = Distortion::none().rotation(8.0).shift(1.0).scale(0.12).elastic(24.0).thickness(0.2);
+        let recipe = Self::accurate().hidden(&[1024, 256, 128]).distort(distortion).label_smoothing(0.05);
+        recipe.learning_rate(0.002).weight_decay(0.1).epochs(170)
     }
 }

@@ -27,7 +27,8 @@ pub fn ensure(places: &Places) -> Result<Option<PathBuf>> {
 }
 
 fn is_wanted(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "rs") && !LEFT_OUT.iter().any(|folder| path.starts_with(folder))
+    path.extension().is_some_and(|extension| extension == "rs")
+        && !LEFT_OUT.iter().any(|folder| path.starts_with(folder))
 }
 
 /// Cuts each doc comment at its first heading. `:doc` still shows what comes before.
@@ -35,7 +36,9 @@ fn without_examples(source: &str) -> String {
     let mut cutting = false;
     let keep = |line: &&str| {
         let line = line.trim();
-        let is_doc = line.starts_with("///") || line.starts_with("//!") || (line.starts_with("#[doc = ") && line.ends_with(")]"));
+        let is_doc = line.starts_with("///")
+            || line.starts_with("//!")
+            || (line.starts_with("#[doc = ") && line.ends_with(")]"));
         cutting = is_doc && (cutting || line.get(3..).is_some_and(|text| text.starts_with(" # ")));
         !cutting
     };

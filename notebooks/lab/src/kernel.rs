@@ -33,8 +33,9 @@ pub fn run(places: &Places, connection_file: &Path) -> Result<ExitStatus> {
         .env("EVCXR_TMPDIR", folder.path.join("cells"))
         .env("EVCXR_CONFIG_DIR", folder.path.join("config"))
         .env("MNIST_LAB_INTERRUPT", presses)
-        // The kernel sets its own flags for builds, so only its analyser sees these. See mnist-core/Cargo.toml.
-        .env("RUSTFLAGS", "--cfg kernel_analysis")
+        // The kernel sets its own flags for builds, so only its analyser sees these. They hide crates that
+        // it need not read: mnist-core's private dependencies, and libc.
+        .env("RUSTFLAGS", r#"--cfg kernel_analysis --cfg getrandom_backend="custom""#)
         // The kernel rewrites a kernelspec that it finds here, so it gets a folder without one.
         .env("JUPYTER_PATH", folder.path.join("config"))
         .envs(excerpt::ensure(places)?.map(|library| ("RUST_SRC_PATH", library)))

@@ -50,7 +50,7 @@ pub fn install(places: &Places) -> Result<()> {
         }
         match step(places, &format!("rust-src with {tool}"), "Fetching", "a few seconds", &mut [command]) {
             Ok(()) if tool == "rustup" => return Ok(()),
- Ok(()) => return places::write(&prefix.join("installed"), tool),
+            Ok(()) => return places::write(&prefix.join("installed"), tool),
             Err(_) => eprintln!("{tool} could not supply rust-src."),
         }
         // While the kernel is not built either, the network may simply be down.

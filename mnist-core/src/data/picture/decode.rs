@@ -32,7 +32,8 @@ pub(super) fn read(path: &Path, most_pixels: usize) -> Result<Array2<f32>> {
             "this is a HEIC or AVIF picture; export it as JPEG. On an iPhone choose Settings, Camera, Formats, Most Compatible; on a Mac use Preview's Export; elsewhere run `heif-convert`"
         ),
         _ => {
-            return refuse_by_name(&bytes).and(Err(Error::new("this is no PNG, JPEG or BMP picture; export it as one")));
+            return refuse_by_name(&bytes)
+                .and(Err(Error::new("this is no PNG, JPEG or BMP picture; export it as one")));
         }
     };
     let exif = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(&bytes));

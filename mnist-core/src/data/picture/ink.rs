@@ -23,7 +23,8 @@ pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> 
     let widest = (height.min(width) / 4).max(height.max(width) / 8).max(1);
     let first = narrower_than(&picture, widest)?;
     let cores = stroke::find(&first.0, DARK);
-    let pen = most_prominent(&cores, picture.dim()).map_or(f32::MAX, |core| stroke_width(&cores[core].cut_from(&first.0)));
+    let pen =
+        most_prominent(&cores, picture.dim()).map_or(f32::MAX, |core| stroke_width(&cores[core].cut_from(&first.0)));
     let radius = (2.5 * pen + 3.0) as usize;
     let (ink, noise) = (radius < widest).then(|| narrower_than(&picture, radius)).flatten().unwrap_or(first);
 
@@ -38,12 +39,15 @@ pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> 
 fn ink_is_dark(picture: &Array2<f32>) -> bool {
     const SIDE: usize = 16;
     let small = resize(picture.view(), (SIDE, SIDE));
-    let around = |place: usize| place.saturating_sub(SIDE / 2)..SIDE.min(place + SIDE / 2 + 1);
+    // The largest window centred on the place: its median follows the edge of a shadow or a table exactly.
+    let around = |place: usize| (2 * place).saturating_sub(SIDE - 1)..SIDE.min(2 * place + 1);
     let typical = |(y, x)| {
         quantile(around(y).flat_map(|y| around(x).map(move |x| (y, x))).map(|place| small[place]).collect(), 0.5)
     };
     let paper = resize(Array2::from_shape_fn((SIDE, SIDE), typical).view(), picture.dim());
-    let moment = |sum, place, pixel: &f32, paper: &f32| sum + f64::from((pixel - paper).powi(3) * centrality(place, picture.dim()).powi(2));
+    let moment = |sum, place, pixel: &f32, paper: &f32| {
+        sum + f64::from((pixel - paper).powi(3) * centrality(place, picture.dim()).powi(2))
+    };
     Zip::indexed(picture).and(&paper).fold(0.0, moment) <= 0.0
 }
 
