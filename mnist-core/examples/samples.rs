@@ -14,7 +14,8 @@ fn main() -> mnist_core::Result<()> {
     test.first(10).save(checkout.join("data/mnist_test_10.csv"))?;
 
     for label in 0..10 {
-        let index = (30..).find(|&index| test.labels().is_some_and(|labels| labels[index] == label)).unwrap_or_default();
+        let index =
+            (30..).find(|&index| test.labels().is_some_and(|labels| labels[index] == label)).unwrap_or_default();
         let folder = pictures.join("by-label").join(label.to_string());
         std::fs::create_dir_all(&folder)?;
         let photo = Photo::blank(160, 160, PAPER).write(&test.digit(index)?, (10.0, 20.0), 130.0, PEN);

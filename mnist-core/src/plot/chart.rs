@@ -172,7 +172,9 @@ impl Axis {
 
     fn ticks(&self) -> Vec<f64> {
         if !self.logarithmic {
-            return RangedCoordf64::from(self.low..self.high).key_points(7);
+            // plotters adds up steps, and so can miss zero by a rounding error.
+            let snapped = |tick: f64| if tick.abs() < 1e-9 * (self.high - self.low) { 0.0 } else { tick };
+            return RangedCoordf64::from(self.low..self.high).key_points(7).into_iter().map(snapped).collect();
         }
         let multiples: &[f64] = if self.high - self.low < 2.5 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let decades = (self.low.floor() as i32..=self.high as i32).step_by((self.high - self.low) as usize / 8 + 1);

@@ -79,7 +79,7 @@ fn curves(histories: &[(String, &History)], by_work: bool) -> Figure {
         let (least, most) = values.fold((f64::MAX, 0.0), |(least, most), value| (value.min(least), value.max(most)));
         most / least
     };
-    let long = histories.iter().any(|(_, history)| history.points.len() > 2000);
+    let long = histories.iter().any(|(_, history)| history.points.len() > 1000);
     loss.logarithmic =
         [long, spread(&mut loss.series.iter().flat_map(|series| &series.points).map(|point| point.1)) > 8.0];
     accuracy.logarithmic[0] = long;

@@ -12,7 +12,7 @@ const SAMPLES: usize = 200;
 /// What went wrong with a run. It prints as a sentence with the cure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Diagnosis {
-    /// The loss ended higher than it began.
+    /// The loss ended higher than it began, or jumps about.
     Diverged,
     /// The nodes are stuck where their activation is flat.
     Saturated,
@@ -22,6 +22,8 @@ pub enum Diagnosis {
     TooFewImages,
     /// The training images were learnt by heart.
     Overfitting,
+    /// The network is too narrow, or its weights too penalised, to fit the data.
+    Underfitting,
     /// Nearly every image gets this answer.
     SameAnswer(u8),
 }
@@ -59,36 +61,24 @@ impl Checkup {
         let favourite =
             answers.iter().copied().find(|&answer| share(&answers, answer) > 0.8 && share(labels, answer) < 0.6);
         let rises = history.points.windows(2).filter(|pair| pair[1].loss > 1.1 * pair[0].loss).count();
-        let lowest = history.points.iter().filter_map(|point| point.validation_loss).fold(f64::INFINITY, f64::min);
-        let fall = 1.0 - after.loss / self.before.loss;
-        let poor = after.accuracy() < 0.75;
-        if std::env::var("DIAG").is_ok() {
-            println!(
-                "acc {:.2} last {:.2} fall {fall:.3} flat {:?} rises {rises} fav {favourite:?}",
-                after.accuracy(),
-                last.accuracy,
-                (0..pass.a.len()).map(flat).collect::<Vec<_>>()
-            );
-        }
+        let (fall, poor) = (1.0 - after.loss / self.before.loss, after.accuracy() < 0.75);
+        let is_narrow = network.layers.iter().any(|layer| 3 * layer.nodes() < 2 * classes);
 
-        if poor && (fall < -0.1 || last.loss > 2.0 * self.before.mean_loss()) {
-            Some(Diagnosis::Diverged)
-        } else if poor && saturated {
-            Some(Diagnosis::Saturated)
-        } else if let Some(answer) = favourite
-            && (fall > 0.1 || last.accuracy > 0.75)
-        {
-            Some(Diagnosis::SameAnswer(answer))
-        } else if last.validation_loss.is_some_and(|loss| loss > 1.1 * lowest)
-            && last.validation_accuracy.is_some_and(|accuracy| accuracy + 0.05 < last.accuracy)
-            && lesson.recipe.patience.is_none()
-        {
-            Some(Diagnosis::Overfitting)
-        } else if lesson.data.len() < 30 * classes {
-            Some(Diagnosis::TooFewImages)
-        } else {
-            (poor && rises == 0).then_some(Diagnosis::RateTooSmall)
-        }
+        let findings = [
+            (poor && (fall < -0.1 || last.loss > 2.0 * self.before.mean_loss()), Diagnosis::Diverged),
+            (poor && is_narrow, Diagnosis::Underfitting),
+            (poor && saturated, Diagnosis::Saturated),
+            (
+                favourite.is_some() && (fall > 0.1 || last.accuracy > 0.75),
+                Diagnosis::SameAnswer(favourite.unwrap_or(0)),
+            ),
+            (poor && rises >= 10 && 8 * rises >= history.points.len(), Diagnosis::Diverged),
+            (lesson.recipe.patience.is_none() && overfits(history), Diagnosis::Overfitting),
+            (lesson.data.len() < 30 * classes, Diagnosis::TooFewImages),
+            (poor && lesson.penalty_slope() > 0.02, Diagnosis::Underfitting),
+            (poor && rises == 0, Diagnosis::RateTooSmall),
+        ];
+        findings.into_iter().find(|finding| finding.0).map(|finding| finding.1)
     }
 
     fn run(&self, lesson: &Lesson, model: &Tuned) -> (Pass, Tally) {
@@ -99,14 +89,23 @@ impl Checkup {
     }
 }
 
+/// Validation lags far behind training, and its loss rose, or stalled, in the second half of the run.
+fn overfits(history: &History) -> bool {
+    let losses: Vec<_> = history.points.iter().filter_map(|point| point.validation_loss).collect();
+    let gap = history.points.last().and_then(|last| Some(last.accuracy - last.validation_accuracy?)).unwrap_or(0.0);
+    let lowest = losses[..losses.len() / 2].iter().fold(f64::INFINITY, |lowest, &loss| loss.min(lowest));
+    losses.last().is_some_and(|&last| (gap > 0.05 && last > 1.1 * lowest) || (gap > 0.08 && last > 0.97 * lowest))
+}
+
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Diverged => "Training diverged: the steps overshoot, so the loss rose. Try a tenth of the learning rate.",
+            Self::Diverged => "Training diverged: the steps overshoot, so the loss does not settle. Try a tenth of the learning rate.",
             Self::Saturated => "The nodes are saturated: stuck where they have no slope to learn from. Try a lower learning rate, or smaller starting weights.",
             Self::RateTooSmall => "The network has not learnt much yet: the learning rate is too small for so few steps. Raise it, or add epochs.",
             Self::TooFewImages => "There are too few images, under 30 per class, so expect mistakes on new ones. More images help more than any setting.",
-            Self::Overfitting => "The network is overfitting: it gets better on the training images and worse on the others. Try more images, distortions, a larger lambda or early stopping.",
+            Self::Overfitting => "The network is overfitting: it gets better on the training images and no better on the others. Try more images, distortions, a larger lambda or early stopping.",
+            Self::Underfitting => "The network cannot fit even its training images. Give it more hidden nodes, or a smaller lambda.",
             Self::SameAnswer(answer) => {
                 return write!(f, "The network gives almost always the same answer, {answer}. Check that the images are shuffled and their labels right, then try a lower learning rate or lambda.");
             }

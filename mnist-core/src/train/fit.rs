@@ -82,8 +82,10 @@ fn fit(
 ) -> Result<History> {
     let (recipe, mut samples) = (&lesson.recipe, lesson.samples());
     let count = samples.len();
-    let per_point =
-        count.div_ceil((POINTS / epochs.max(1)).max(1)).max(LEAST_PER_POINT).next_multiple_of(stepper.batch);
+    let points_per_epoch = (POINTS / epochs.max(1)).min(count / LEAST_PER_POINT.max(4 * stepper.batch)).max(1);
+    let steps_per_epoch = count.div_ceil(stepper.batch);
+    // Where a point's samples start; always between two steps.
+    let edge = |point: usize, batch: usize| count.min(point * steps_per_epoch / points_per_epoch * batch);
     let validate_every = if recipe.patience.is_some() { 1 } else { epochs.div_ceil(VALIDATIONS) };
     let start = stepper.begin(lesson, model, &samples, team).map(|tally| lesson.cost(model, tally));
     let mut history = History::starting_at(start, model);
@@ -93,7 +95,9 @@ fn fit(
         if recipe.shuffle && stepper.batch < count {
             samples.shuffle(&mut SmallRng::seed_from_u64(lesson.seed(epoch, usize::MAX)));
         }
-        for (index, stretch) in samples.chunks(per_point).enumerate() {
+        for index in 0..points_per_epoch {
+            let from = edge(index, stepper.batch);
+            let stretch = &samples[from..edge(index + 1, stepper.batch)];
             let tally = if lesson.watch.requested() {
                 Tally::default()
             } else {
@@ -102,7 +106,7 @@ fn fit(
             if tally.seen == 0 {
                 break 'training;
             }
-            let (done, loss) = (index * per_point + tally.seen, lesson.cost(model, tally));
+            let (done, loss) = (from + tally.seen, lesson.cost(model, tally));
             check_finite(loss, recipe, epoch)?;
             let is_due = done == count && ((epoch + 1) % validate_every == 0 || epoch + 1 == epochs);
             let validation =
@@ -118,8 +122,10 @@ fn fit(
                 evaluations: stepper.evaluations,
                 seconds: progress.seconds(),
             };
-            progress
-                .report(point.epoch / epochs as f64, format_args!("epoch {:.1} of {epochs}   {point}", point.epoch));
+            progress.report(
+                point.epoch / epochs as f64,
+                format_args!("epoch {} of {epochs}   {point}", (10.0 * point.epoch).round() / 10.0),
+            );
             history.record(point, model);
         }
         if let (Some(patience), Some(loss)) =

@@ -4,7 +4,7 @@ use crate::places::Places;
 use crate::{excerpt, interrupt, pool, rust_src};
 use anyhow::{Context, Result};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
 /// Settings meant for other builds. Some break the kernel, and the rest would rebuild mnist-core.
 const FOREIGN_SETTINGS: [&str; 6] =
@@ -39,6 +39,8 @@ pub fn run(places: &Places, connection_file: &Path) -> Result<ExitStatus> {
         // The kernel rewrites a kernelspec that it finds here, so it gets a folder without one.
         .env("JUPYTER_PATH", folder.path.join("config"))
         .envs(excerpt::ensure(places)?.map(|library| ("RUST_SRC_PATH", library)))
+        // It only says which settings it read.
+        .stdout(Stdio::null())
         // So the kernel and its builds hold the lock too, even if this process is killed.
         .stdin(folder.lock.try_clone()?)
         .status()

@@ -46,7 +46,8 @@ impl Photo {
     pub fn shaded(self, seed: u64) -> Self {
         let (mut random, (height, width)) = (SmallRng::seed_from_u64(seed), self.0.dim());
         let (sin, cos) = random.random_range(0.0..6.3_f32).sin_cos();
-        let mut photo = self.paint([0.0; 3], |y, x| 0.25 + 0.35 * (sin * (y / height as f32 - 0.5) + cos * (x / width as f32 - 0.5)));
+        let mut photo = self
+            .paint([0.0; 3], |y, x| 0.25 + 0.35 * (sin * (y / height as f32 - 0.5) + cos * (x / width as f32 - 0.5)));
         photo.0.mapv_inplace(|pixel| {
             let grain = random.random_range(-0.02..0.02);
             pixel.map(|channel| channel + grain)
@@ -61,9 +62,12 @@ impl Photo {
     /// Saves with an EXIF orientation, where 1 is upright.
     pub fn save_jpeg(&self, path: &Path, orientation: u8) {
         let mut encoder = jpeg_encoder::Encoder::new_file(path, 75).unwrap();
-        let exif = [b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0".as_slice(), &[orientation], &[0; 6]].concat();
+        let exif =
+            [b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0".as_slice(), &[orientation], &[0; 6]].concat();
         encoder.add_app_segment(1, exif).unwrap();
-        encoder.encode(&self.bytes(), self.0.ncols() as u16, self.0.nrows() as u16, jpeg_encoder::ColorType::Rgb).unwrap();
+        encoder
+            .encode(&self.bytes(), self.0.ncols() as u16, self.0.nrows() as u16, jpeg_encoder::ColorType::Rgb)
+            .unwrap();
     }
 }
 
@@ -72,7 +76,12 @@ pub fn page(digits: &Dataset) -> Photo {
     let mut page = Photo::blank(110 * digits.len().div_ceil(10) + 80, 900, PAPER);
     for index in 0..digits.len() {
         let (row, column) = ((index / 10) as f32, (index % 10) as f32);
-        page = page.write(&digits.digit(index).unwrap(), (25.0 + 110.0 * row + 4.0 * column, 25.0 + 85.0 * column), 80.0, PEN);
+        page = page.write(
+            &digits.digit(index).unwrap(),
+            (25.0 + 110.0 * row + 4.0 * column, 25.0 + 85.0 * column),
+            80.0,
+            PEN,
+        );
     }
     page.shaded(1)
 }
