@@ -124,11 +124,12 @@ impl Loader {
 
     /// The array of images, and the arrays that could be its labels.
     fn choose_images(&self, arrays: Vec<Array>) -> Result<(Array, Vec<Array>)> {
-        let (listed, alone) = (list(&arrays), arrays.len() == 1);
+        let (listed, most) = (list(&arrays), arrays.iter().map(|array| array.numbers.len()).max());
+        let is_largest = |array: &Array| Some(array.numbers.len()) == most;
         let is_images = |array: &Array| match array.shape[..] {
             [] | [_] => false,
-            [_, 0..4] => alone && self.image_size.is_some(),
-            _ => alone || labels::count(array).is_none(),
+            [_, 0..4] => is_largest(array) && self.image_size.is_some(),
+            _ => is_largest(array) || labels::count(array).is_none(),
         };
         let (mut sets, others): (Vec<_>, Vec<_>) =
             arrays.into_iter().filter(|array| array.numbers.len() > 0).partition(is_images);

@@ -75,10 +75,10 @@ impl Warper {
             across = std::array::from_fn(|term| across[term] + slant * down[term]);
             (down[2], across[2]) = (down[2] + centre[0], across[2] + centre[1]);
         }
-        for axis in 0..2 {
+        for (axis, unit) in units.into_iter().enumerate() {
             if distortion.elastic > 0.0 {
                 let mut noise = [[0.0; KNOTS]; KNOTS];
-                noise.as_flattened_mut().fill_with(|| up_to(distortion.elastic * units[axis]));
+                noise.as_flattened_mut().fill_with(|| up_to(distortion.elastic * unit));
                 self.bend(axis, &noise);
             } else {
                 self.sources[axis].fill(0.0);

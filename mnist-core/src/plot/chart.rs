@@ -198,7 +198,7 @@ impl Figure {
         let mut figure = Self::blank(left + 200.0 + 48.0, 22.0 * shown.len() as f32);
         for (row, &(name, value, colour)) in shown.iter().enumerate() {
             let (y, length) =
-                (22.0 * row as f32 + 11.0, (200.0 * (value / longest).max(0.005).min(1.0)).round() as f32);
+                (22.0 * row as f32 + 11.0, (200.0 * (value / longest).clamp(0.0, 1.0)).round().max(1.0) as f32);
             figure.text([left - 8.0, y], name, RIGHT.coloured(INK));
             figure.rectangle([left, y - 7.0], [length, 14.0], colour);
             figure.text([left + length + 6.0, y], format(value), NOTE);

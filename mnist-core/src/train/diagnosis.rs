@@ -62,6 +62,7 @@ impl Checkup {
             answers.iter().copied().find(|&answer| share(&answers, answer) > 0.8 && share(labels, answer) < 0.6);
         let rises = history.points.windows(2).filter(|pair| pair[1].loss > 1.1 * pair[0].loss).count();
         let (fall, poor) = (1.0 - after.loss / self.before.loss, after.accuracy() < 0.75);
+        let still_falling = rises == 0 && history.points[history.points.len() * 3 / 4].loss > 1.005 * last.loss;
         let is_narrow = network.layers.iter().any(|layer| 3 * layer.nodes() < 2 * classes);
 
         let findings = [
@@ -69,7 +70,7 @@ impl Checkup {
             (poor && is_narrow, Diagnosis::Underfitting),
             (poor && saturated, Diagnosis::Saturated),
             (
-                favourite.is_some() && (fall > 0.1 || last.accuracy > 0.75),
+                favourite.is_some() && ((fall > 0.1 && !still_falling) || last.accuracy > 0.75),
                 Diagnosis::SameAnswer(favourite.unwrap_or(0)),
             ),
             (poor && rises >= 10 && 8 * rises >= history.points.len(), Diagnosis::Diverged),

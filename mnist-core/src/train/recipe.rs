@@ -239,8 +239,10 @@ impl Recipe {
 impl fmt::Debug for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let idle = ["0", "0.0", "false", "Constant", "Distortion::none()"];
-        let used =
-            self.settings().into_iter().filter(|(name, value)| !idle.contains(&value.as_str()) == (*name != "shuffle"));
+        let is_used = |(name, value): &(&str, String)| {
+            if *name == "shuffle" { !self.shuffle } else { !idle.contains(&value.as_str()) }
+        };
+        let used = self.settings().into_iter().filter(is_used);
         write!(f, "Recipe({})", used.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", "))
     }
 }

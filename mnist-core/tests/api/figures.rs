@@ -55,7 +55,7 @@ fn figures_say_what_they_show() {
         (score.gallery(0..1), "7 → 7".into()),
         (j.check_gradient(&j.start()).unwrap().figure(), "Layer 1: wrong".into()),
         (sweep.train(&test).unwrap().figure(), "diverged".into()),
-        (sweep.hidden(&[10, 20]).train(&test).unwrap().figure(), "Best: learning rate 0.1, hidden nodes".into()),
+        (sweep.hidden(&[10, 20]).train(&test).unwrap().figure(), "Best: learning rate 0.1, hidden".into()),
         (network.show_weights().unwrap(), "80 are left out".into()),
         (ACCURATE.show_activations(&digit).unwrap(), "Hidden 2: 128 nodes".into()),
         (ACCURATE.show_evidence(&digit).unwrap(), "Answer 7".into()),

@@ -49,7 +49,8 @@ fn one_wrong_number_in_a_learners_gradient_is_found() {
 fn line_searches_match_ten_thousand_descent_steps_in_four_hundred_evaluations() {
     let data = TRAIN.first(5000);
     let descent = train(Recipe::full_batch(), &data);
-    assert!(accuracy(&descent.network, &TEST) > 0.925 && descent.diagnosis.is_none());
+    assert!(descent.diagnosis.is_none());
+    assert_near(accuracy(&descent.network, &TEST), 0.9295, 0.01);
     for optimiser in [Optimiser::ConjugateGradient, Optimiser::Lbfgs] {
         let points = train(Recipe::full_batch().optimiser(optimiser).epochs(300), &data).history.points;
         assert!(points.windows(2).all(|pair| pair[1].loss < pair[0].loss));

@@ -57,7 +57,8 @@ fn hard_conditions_do_not_change_the_answer() {
             ("specks", on(plain().paint(PEN, |y, x| 3.0 - (y % 170.0 - 12.0).hypot(x % 400.0 - 40.0)), PEN)),
             ("small, in a corner", plain().write(digit, (290.0, 20.0), 50.0, PEN)),
         ] {
-            assert_eq!(answer(&read(&photo.shaded(index as u64)).unwrap()), digit.label, "{name}, digit {index}");
+            let found = read(&photo.shaded(index as u64)).ok().and_then(|found| answer(&found));
+            assert_eq!(found, digit.label, "{name}, digit {index}");
         }
     }
 }
@@ -115,6 +116,8 @@ fn what_holds_no_digit_is_refused() {
         blank().shaded(1),
         blank().ruled(60.0, [0.4, 0.5, 0.8]).shaded(2),
         speck,
+        blank().paint([0.0; 3], |y, x| ((x + y - 400.0) / 40.0).clamp(0.0, 0.5)).shaded(4),
+        blank().paint([0.0; 3], |y, x| (y - 150.0).hypot(x - 200.0).powi(2) / 2e5),
         Photo::blank(1, 1, PEN),
         Photo::blank(1, 900, PEN),
     ] {

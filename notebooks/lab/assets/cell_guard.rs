@@ -29,13 +29,17 @@ mod cargo_lab {
             };
             let _ = std::fs::remove_file(&presses);
             // The usual backtrace names only generated code.
-            std::panic::set_hook(Box::new(|panic| eprintln!("The cell panicked: {}", panic.payload_as_str().unwrap_or("no message"))));
+            std::panic::set_hook(Box::new(|panic| {
+                eprintln!("The cell panicked: {}", panic.payload_as_str().unwrap_or("no message"))
+            }));
             Self(Some(thread::spawn(move || {
                 let mut waits = 0;
                 while RUNNING.load(SeqCst) {
                     waits += u32::from(std::fs::metadata(&presses).is_ok());
                     if waits > 30 {
-                        eprintln!("Interrupted. This cell's own code had to be ended by force, which loses the variables: run the earlier cells again.");
+                        eprintln!(
+                            "Interrupted. This cell's own code had to be ended by force, which loses the variables: run the earlier cells again."
+                        );
                         std::process::exit(130);
                     }
                     thread::park_timeout(Duration::from_millis(100));

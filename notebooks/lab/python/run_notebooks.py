@@ -41,7 +41,9 @@ def main() -> int:
     parser.add_argument("notebooks", nargs="*", type=Path, help="all in notebooks/, if none is named")
     parser.add_argument("--save", action="store_true", help="write the new outputs into each notebook that passes")
     arguments = parser.parse_args()
-    paths = [path if path.exists() or not (NOTEBOOKS / path).exists() else NOTEBOOKS / path for path in arguments.notebooks]
+    paths = [
+        path if path.exists() or not (NOTEBOOKS / path).exists() else NOTEBOOKS / path for path in arguments.notebooks
+    ]
     results = [run(path, arguments.save) for path in paths or sorted(NOTEBOOKS.glob("*.ipynb"))]
     return 0 if all(results) else 1
 

@@ -54,7 +54,7 @@ class Kernel:
         self.manager.shutdown_kernel(now=True)
 
     def send(self, code: str) -> str:
-        return self.client.execute(code, allow_stdin=False)
+        return str(self.client.execute(code, allow_stdin=False))
 
     def wait(self, request: str) -> Outcome:
         outcome = Outcome()
@@ -67,7 +67,10 @@ class Kernel:
                 outcome.add("error", {"ename": "Dead", "evalue": "", "traceback": ["The kernel died."]})
                 return outcome
             outcome.add(message["msg_type"], message["content"])
-            if message["content"].get("execution_state") == "idle" and message["parent_header"].get("msg_id") == request:
+            if (
+                message["content"].get("execution_state") == "idle"
+                and message["parent_header"].get("msg_id") == request
+            ):
                 return outcome
 
     def execute(self, code: str) -> Outcome:

@@ -19,7 +19,7 @@ cargo lab [JUPYTER ARGUMENTS]        set up and open Jupyter Lab, such as with -
 cargo lab run [--save] [NOTEBOOK…]   run notebooks without a browser; --save keeps their new outputs
 cargo lab kernel CONNECTION_FILE     start one kernel
 cargo lab setup                      set up, and stop there
-cargo lab bench [WORKLOAD…]          time mnist-core beside its Python peers; --list names the workloads";
+cargo lab bench [WORKLOAD…]          time mnist-core beside its Python peers; --help names the workloads";
 
 fn main() -> ExitCode {
     match launch(&std::env::args_os().skip(1).collect::<Vec<_>>()) {

@@ -5,7 +5,7 @@
 use crate::data::refuse_by_name;
 use crate::error::{bail, ensure};
 use crate::{Error, Result, files};
-use ndarray::{Array2, Array3, Axis, s};
+use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use std::io::Cursor;
 use std::path::Path;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
@@ -129,10 +129,15 @@ fn shrunk(&Decoded { ref bytes, height, width }: &Decoded, most_pixels: usize) -
 fn grey(colours: &Array3<f32>) -> Array2<f32> {
     let (alpha, colours) = (colours.index_axis(Axis(0), 3), colours.slice(s![..3, .., ..]));
     let mut grey = colours.sum_axis(Axis(0)) / 3.0;
-    let spread = |values: ndarray::ArrayView2<'_, f32>| values.slice(s![..;3, ..;3]).std(0.0);
+    // Fourth powers, so that a few strong edges count for more than all the grain.
+    let edges = |values: ArrayView2<'_, f32>| {
+        let sample = values.slice(s![..;2, ..;2]);
+        let steps = sample.windows((1, 3)).into_iter().map(|three| three[[0, 0]] - three[[0, 2]]);
+        steps.map(|step| f64::from(step).powi(4)).sum::<f64>().powf(0.25)
+    };
     // Red on green may be all one grey; a single colour then tells them apart.
     for colour in colours.outer_iter() {
-        if spread(colour) > 3.0 * spread(grey.view()) {
+        if edges(colour) > 2.0 * edges(grey.view()) {
             grey = colour.to_owned();
         }
     }

@@ -35,12 +35,12 @@ fn brightest_down(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
 pub(super) fn smoothed(picture: &Array2<f32>) -> Array2<f32> {
     let mut smooth = picture.clone();
     if picture.nrows() > 2 && picture.ncols() > 2 {
-        Zip::from(smooth.slice_mut(s![1..-1, 1..-1]))
-            .and(picture.slice(s![..-2, 1..-1]))
-            .and(picture.slice(s![2.., 1..-1]))
-            .and(picture.slice(s![1..-1, ..-2]))
-            .and(picture.slice(s![1..-1, 2..]))
-            .for_each(|own, up, down, left, right| *own = (2.0 * *own + up + down + left + right) / 6.0);
+        let (height, width) = picture.dim();
+        Zip::from(smooth.slice_mut(s![1..height - 1, 1..width - 1])).and(picture.windows((3, 3))).for_each(
+            |own, around| {
+                *own = (2.0 * *own + around[[0, 1]] + around[[1, 0]] + around[[1, 2]] + around[[2, 1]]) / 6.0;
+            },
+        );
     }
     smooth
 }

@@ -8,31 +8,46 @@ use ndarray::{Array2, Zip, s};
 /// Below this share of the paper's brightness, a mark cannot be told from JPEG's ripples.
 const FAINTEST: f32 = 0.01;
 
+/// A mark fainter than this counts only if it is narrow. Otherwise it is uneven light.
+const FAINT: f32 = 0.1;
 /// Shares of the darkest ink: what may still be a stroke, and what surely is.
 const PALE: f32 = 0.25;
 const DARK: f32 = 0.6;
 
+struct Marks {
+    /// With the darkest near 1.
+    ink: Array2<f32>,
+    /// The level that is only grain, on that scale.
+    noise: f32,
+    /// How much darker than the paper the darkest is.
+    depth: f32,
+}
+
 /// How much ink each pixel has, with the darkest near 1, and the strokes that it forms.
 pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> {
-    let mut picture = smoothed(picture);
-    if !ink_is_dark(&picture) {
-        picture = 1.0 - picture;
-    }
+    let picture = smoothed(picture);
+    // Light ink becomes dark ink on paper that is at least mid-grey.
+    let picture = if ink_is_dark(&picture) { picture } else { 1.0 - picture / 2.0 };
     // First allow for the thickest pen there could be. Then, knowing the pen, leave out broader marks: shadows.
     let (height, width) = picture.dim();
     let widest = (height.min(width) / 4).max(height.max(width) / 8).max(1);
-    let first = narrower_than(&picture, widest)?;
-    let cores = stroke::find(&first.0, DARK);
+    let mut first = narrower_than(&picture, widest)?;
+    if first.depth < FAINT {
+        first = narrower_than(&picture, widest.div_ceil(3)).filter(|narrow| narrow.depth > 0.55 * first.depth)?;
+    }
+    let cores = stroke::find(&first.ink, DARK);
     let pen =
-        most_prominent(&cores, picture.dim()).map_or(f32::MAX, |core| stroke_width(&cores[core].cut_from(&first.0)));
+        most_prominent(&cores, picture.dim()).map_or(f32::MAX, |core| stroke_width(&cores[core].cut_from(&first.ink)));
     let radius = (2.5 * pen + 3.0) as usize;
-    let (ink, noise) = (radius < widest).then(|| narrower_than(&picture, radius)).flatten().unwrap_or(first);
+    let Marks { ink, noise, depth } =
+        (radius < widest).then(|| narrower_than(&picture, radius)).flatten().unwrap_or(first);
 
     let strokes = stroke::find(&ink, noise.max(PALE));
     // A paler mark that joins the writing and runs off the picture is a narrow shadow, such as the pen's.
     let shadow = strokes[most_prominent(&strokes, ink.dim())?].ink_at_edge(&ink);
     let strokes = if (PALE..0.7).contains(&shadow) { stroke::find(&ink, shadow + 0.08) } else { strokes };
-    Some((ink, strokes))
+    // If it is all faint and runs off the picture, it is only the rim of a shadow.
+    (depth >= FAINT || shadow < 0.7).then_some((ink, strokes))
 }
 
 /// Ink is the few pixels far from the typical shade around them, so it decides the sign of the third moment.
@@ -51,8 +66,8 @@ fn ink_is_dark(picture: &Array2<f32>) -> bool {
     Zip::indexed(picture).and(&paper).fold(0.0, moment) <= 0.0
 }
 
-/// The ink of the marks that a square of this radius does not fit into, and the level that is only noise.
-fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, f32)> {
+/// The marks that a square of this radius does not fit into.
+fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<Marks> {
     let mut ink = closed(picture, radius);
     // A shadow dims ink and paper alike, so the ratio counts.
     Zip::from(&mut ink).and(picture).for_each(|paper, pixel| *paper = (*paper - pixel) / paper.max(0.1));
@@ -69,11 +84,13 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<(Array2<f32>, f
         let marks: Vec<_> = ink.slice(s![down, across]).iter().copied().filter(|&ink| ink > noise / 2.0).collect();
         let few = (ink.len().isqrt() / 8).min(marks.len() / 4);
         let share = 1.0 - few as f64 / marks.len().max(1) as f64;
-        Some(quantile(marks, share)).filter(|&darkest| darkest > noise)
+        // A lone speck is darker than the ripples that JPEG leaves around it.
+        let least = 0.2 * quantile(marks.clone(), 1.0);
+        Some(quantile(marks, share).max(least)).filter(|&darkest| darkest > noise)
     };
     let faint = (0.2 * darkest(&ink)?).max(noise / 2.0);
     rules::erase(&mut ink, faint);
     let darkest = darkest(&ink).filter(|&darkest| darkest > 1.5 * faint)?;
     ink.mapv_inplace(|ink| (ink / darkest).min(1.2));
-    Some((ink, 0.6 * noise / darkest))
+    Some(Marks { ink, noise: 0.6 * noise / darkest, depth: darkest })
 }

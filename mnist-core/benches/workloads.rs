@@ -1,0 +1,75 @@
+//! mnist-core's side of `cargo lab bench`. Prints a line of `name seconds accuracy` for each workload named.
+
+#[path = "../tests/api/support/photo.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod photo;
+
+use mnist_core::Result;
+use mnist_core::prelude::*;
+use std::time::Instant;
+
+/// The fastest of up to five runs, or fewer if they take long, and their results.
+fn timed<T>(mut work: impl FnMut(u64) -> Result<T>) -> Result<(f64, Vec<T>)> {
+    let (all, mut best, mut results) = (Instant::now(), f64::MAX, Vec::new());
+    while results.is_empty() || (results.len() < 5 && all.elapsed().as_secs() < 15) {
+        let start = Instant::now();
+        results.push(work(results.len() as u64)?);
+        best = best.min(start.elapsed().as_secs_f64());
+    }
+    Ok((best, results))
+}
+
+fn time<T>(mut work: impl FnMut() -> Result<T>) -> Result<(f64, f64)> {
+    Ok((timed(|_| work().map(|result| drop(std::hint::black_box(result))))?.0, f64::NAN))
+}
+
+/// The time, and the median test accuracy over the seeds.
+fn training(recipe: Recipe, train: &Dataset, test: &Dataset) -> Result<(f64, f64)> {
+    let (seconds, runs) = timed(|seed| recipe.clone().seed(seed).quiet().train(train))?;
+    let mut accuracies = runs.iter().map(|run| Ok(run.network.score(test)?.accuracy())).collect::<Result<Vec<_>>>()?;
+    accuracies.sort_by(f64::total_cmp);
+    Ok((seconds, accuracies[accuracies.len() / 2]))
+}
+
+fn measure(workload: &str, train: &Dataset, test: &Dataset) -> Result<(f64, f64)> {
+    let folder = tempfile::tempdir()?;
+    let (file, book) = (|name: &str| folder.path().join(name), Recipe::per_sample().epochs(1).quiet());
+    let repeated = |count: usize| train.select(&Vec::from_iter((0..count).map(|index| index % train.len())));
+    match workload.split(':').collect::<Vec<_>>()[..] {
+        ["per-sample"] => training(Recipe::per_sample(), train, test),
+        ["hidden", nodes] => training(book.hidden(&Vec::from_iter(nodes.split(',').flat_map(str::parse))), train, test),
+        ["images", count] => training(book, &repeated(count.parse().unwrap_or(0))?, test),
+        ["dense"] => training(book, &train.inverted(), &test.inverted()),
+        ["full-batch"] => training(Recipe::full_batch().epochs(1000), &train.first(5000), test),
+        ["98"] => training(Recipe::fast(), train, test),
+        ["99"] => training(Recipe::accurate(), train, test),
+        ["99.5"] => training(Recipe::thorough(), train, test),
+        ["score"] => book.train(train).and_then(|run| time(|| run.network.score(test))),
+        ["csv"] => train.save(file("a.csv")).and_then(|()| time(|| Dataset::load(file("a.csv")))),
+        ["load"] => time(|| Ok((Dataset::mnist_train()?, Dataset::mnist_test()?))),
+        ["figure"] => {
+            let run = book.train(train)?;
+            let score = run.network.score(test)?;
+            time(|| run.figure().above(score.figure()).save(file("a.png")))
+        }
+        ["sweep"] => {
+            let sweep = book.sweep().hidden(&[25, 50, 100, 200, 400]).learning_rate(&[0.03, 0.1, 0.2, 0.4, 0.8]);
+            time(|| sweep.train(train))
+        }
+        ["photo"] => {
+            let paper = photo::Photo::blank(3000, 4000, photo::PAPER).ruled(400.0, [0.5, 0.6, 0.8]);
+            paper.write(&test.digit(0)?, (500.0, 900.0), 2000.0, photo::PEN).shaded(0).save_jpeg(&file("a.jpg"), 6);
+            time(|| Digit::from_picture(file("a.jpg")))
+        }
+        _ => Err(std::io::Error::other(format!("there is no workload {workload:?}")).into()),
+    }
+}
+
+fn main() -> Result<()> {
+    let (train, test) = (Dataset::mnist_train()?, Dataset::mnist_test()?);
+    for workload in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
+        let (seconds, accuracy) = measure(&workload, &train, &test)?;
+        println!("{workload} {seconds} {accuracy}");
+    }
+    Ok(())
+}

@@ -1,0 +1,104 @@
+"""`cargo lab bench`: times mnist-core and its peers in turn, and prints the table of docs/speed.md."""
+
+import argparse
+import functools
+import math
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from rust_kernel import NOTEBOOKS, PRELUDE, Kernel
+
+ONLINE = ["online_jax", "online_blas"]
+# Each workload's description and peers.
+HEADLINE = {
+    "per-sample": ("Per-sample, 784-200-10, 5 epochs", ONLINE),
+    "cell": ("That cell re-run in the kernel: compile, train, score, draw", ONLINE),
+    "full-batch": ("Full-batch, 784-30-10, 5,000 images, 1,000 steps", ["batch_jax"]),
+    "98": ("To 98%: `Recipe::fast()`", ["adam_jax"]),
+    "99": ("To 99%: `Recipe::accurate()`", ["adam_jax"]),
+    "score": ("Score 10,000 images, 784-200-10", ["score_numpy"]),
+    "csv": ("Read `mnist_train.csv`, 110 MB", ["csv_polars"]),
+    "load": ("Load all of MNIST", []),
+    "figure": ("Draw and save the curves and the score", []),
+    "photo": ("Read a 12-megapixel photo", []),
+    "restart": ("Kernel restart to first picture", []),
+}
+WIDE = {
+    **{f"hidden:{n}": (f"One epoch, hidden nodes {n}", ONLINE) for n in ("10", "37", "2000", "200,100,50")},
+    **{f"images:{n}": (f"One epoch, {n:,} images", ONLINE) for n in (100, 600_000)},
+    "dense": ("One epoch, images without blank pixels", ONLINE),
+    "sweep": ("Sweep of 25 one-epoch runs", []),
+}
+WORKLOADS: dict[str, tuple[str, list[str]]] = {**HEADLINE, **WIDE, "99.5": ("To 99.5%: `Recipe::thorough()`", [])}
+CELL = """let run: Run = Recipe::per_sample().hidden(&[{}]).train(&train)?;
+let score: Score = run.network.score(&test)?;
+run.figure().above(score.figure())"""
+
+
+def last_line(command: list[str]) -> list[str]:
+    # These pin OpenBLAS to an older processor, which would slow the peer.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    done = subprocess.run(command, cwd=NOTEBOOKS, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    return done.stdout.splitlines()[-1].split()
+
+
+@functools.cache
+def kernel_seconds() -> dict[str, float]:
+    def wait_for_picture(kernel: Kernel, code: str) -> float:
+        start = time.perf_counter()
+        outcome = kernel.execute(code)
+        if not any("image/png" in output.get("data", {}) for output in outcome.outputs):
+            sys.exit(outcome.text)
+        return time.perf_counter() - start
+
+    restarts, cells = [], []
+    for _ in range(3):
+        start = time.perf_counter()
+        with Kernel() as kernel:
+            kernel.execute(PRELUDE)
+            load = "let train: Dataset = Dataset::mnist_train()?; let test: Dataset = Dataset::mnist_test()?; train"
+            wait_for_picture(kernel, load)
+            restarts.append(time.perf_counter() - start)
+            cells += [wait_for_picture(kernel, CELL.format(nodes)) for nodes in (199, 200, 201)]
+    return {"restart": min(restarts), "cell": min(cells)}
+
+
+@functools.cache
+def peer_seconds(peer: str, workload: str) -> list[float]:
+    return [
+        float(word) for word in last_line([sys.executable, str(Path(__file__).with_name("peers.py")), peer, workload])
+    ]
+
+
+def row(workload: str) -> str:
+    description, peers = WORKLOADS[workload]
+    if workload in ("cell", "restart"):
+        ours, accuracy = kernel_seconds()[workload], math.nan
+    else:
+        ours, accuracy = map(float, last_line(["cargo", "bench", "-q", "--bench", "workloads", "--", workload])[1:])
+    # A cell includes compiling, so it is set against a peer's first call.
+    theirs = [peer_seconds(p, "per-sample")[1] if workload == "cell" else peer_seconds(p, workload)[0] for p in peers]
+    against = "; ".join(f"`{peer}` {seconds:.3g} s" for peer, seconds in zip(peers, theirs))
+    ratios = "; ".join(f"{seconds / ours:.1f}×" for seconds in theirs)
+    return (
+        f"| {description} | {ours:.3g} s | {'' if math.isnan(accuracy) else f'{accuracy:.2%}'} | {against} | {ratios} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="cargo lab bench", description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"headline (the default), wide, or any of: {' '.join(WORKLOADS)}")
+    groups = {"headline": list(HEADLINE), "wide": list(WIDE)}
+    chosen = [name for word in parser.parse_args().workloads or ["headline"] for name in groups.get(word, [word])]
+    if unknown := set(chosen) - set(WORKLOADS):
+        parser.error(f"no such workload: {', '.join(unknown)}")
+    print("| workload | mnist-core | test accuracy | peer | ratio |\n|---|---|---|---|---|")
+    for workload in chosen:
+        print(row(workload))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""Points Jupyter's client at the launcher, as an outside program would."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernelspec(tmp_path_factory):
+    subprocess.run(["cargo", "lab", "setup"], cwd=CHECKOUT, check=True)
+    folder = tmp_path_factory.mktemp("jupyter")
+    argv = ["cargo", "run", "-q", "--manifest-path", str(CHECKOUT / "Cargo.toml"), "-p", "lab", "kernel"]
+    spec = {
+        "argv": [*argv, "{connection_file}"],
+        "display_name": "Rust",
+        "language": "rust",
+        "interrupt_mode": "signal",
+    }
+    (folder / "kernels/rust").mkdir(parents=True)
+    (folder / "kernels/rust/kernel.json").write_text(json.dumps(spec))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUPYTER_PATH", str(folder))
+        yield
