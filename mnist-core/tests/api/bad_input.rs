@@ -50,7 +50,8 @@ fn mismatched_data_is_named() {
 
 #[test]
 fn a_network_edited_by_hand_is_checked() {
-    let changes: [(fn(&mut Network), &str); 4] = [
+    type Change = fn(&mut Network);
+    let changes: [(Change, &str); 4] = [
         (|network| network.layers.clear(), "0 layers"),
         (|network| network.layers[1].weights = Array2::zeros((5, 10)), "(to × from)"),
         (|network| network.layers[0].bias = Some(Array1::zeros(4)), "4 biases"),

@@ -50,8 +50,8 @@ class Kernel:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.client.stop_channels()
         self.manager.shutdown_kernel(now=True)
+        self.client.stop_channels()
 
     def send(self, code: str) -> str:
         return str(self.client.execute(code, allow_stdin=False))
