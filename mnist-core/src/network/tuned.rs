@@ -69,7 +69,7 @@ impl Tuned {
         pass.resize(&self.rest, batch.q.rows());
         for weights in &self.first.0 {
             scratch.reshape_like(weights, batch.q.rows());
-            batch.q.multiply(weights, scratch);
+            batch.q.multiply(0..batch.q.rows(), weights, scratch);
             if paper != 0.0 {
                 scratch.add_to_rows(&weights.total(paper));
             }

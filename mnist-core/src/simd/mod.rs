@@ -17,7 +17,7 @@ pub(crate) use dense::{
 };
 pub(crate) use functions::{exp, ln_1p, sigmoid};
 pub(crate) use slab::{Slab, Slabs};
-pub(crate) use sparse::SparseRows;
+pub(crate) use sparse::{SparseRows, keep_where};
 pub(crate) use team::{Team, cores};
 
 use fearless_simd::Level;

@@ -1,7 +1,20 @@
 //! Products with a batch of images that skip the blank pixels, four in five of MNIST's.
 
 use super::{Slab, dispatch};
-use fearless_simd::{f32x8, f32x16, prelude::*};
+use fearless_simd::{f32x8, f32x16, prelude::*, u8x16};
+use std::ops::Range;
+
+/// Runs `$body` with `LINES` as a constant: the cache lines in a slab's row.
+macro_rules! for_width {
+    ($width:expr, $simd:ident => $body:expr) => {
+        dispatch!($simd => match $width / 16 {
+            1 => { const LINES: usize = 1; $body }
+            2 => { const LINES: usize = 2; $body }
+            3 => { const LINES: usize = 3; $body }
+            _ => { const LINES: usize = 4; $body }
+        })
+    };
+}
 
 /// Indices are bytes, which keeps a full batch small enough for the cache. So a row is stored in bands this long.
 const BAND: usize = 256;
@@ -21,8 +34,8 @@ pub(crate) struct SparseRows {
 struct Entries {
     indices: Vec<u8>,
     values: Vec<f32>,
-    /// Each row that has values, and where they end.
-    rows: Vec<(u32, u32)>,
+    /// Where each row ends.
+    ends: Vec<u32>,
 }
 
 impl SparseRows {
@@ -36,7 +49,7 @@ impl SparseRows {
         for row in 0..rows {
             fill(row, &mut dense[..columns]);
             dispatch!(simd => for (band, dense) in self.bands.iter_mut().zip(dense.chunks(BAND)) {
-                band.push(simd, row, dense);
+                band.push(simd, dense);
             });
         }
     }
@@ -48,17 +61,17 @@ impl SparseRows {
         self.transposed.clear();
         for (number, band) in self.bands.iter().enumerate() {
             let values = dense.values_mut();
-            for (row, indices, entries) in band.iter() {
+            for row in 0..self.rows {
+                let (indices, entries) = band.row(row);
                 for (&column, value) in indices.iter().zip(entries) {
                     values[usize::from(column) * width + row] += value;
                 }
             }
             if let Some(overlaps) = &mut overlaps {
-                band.add_product(values, overlaps);
+                band.add_product(0..self.rows, values, overlaps);
             }
-            dispatch!(simd => for (column, dense) in (number * BAND..self.columns).zip(values.chunks_exact(width)) {
-                self.transposed.push(simd, column, dense);
-            });
+            let columns = values.chunks_exact(width).take(self.columns - number * BAND);
+            dispatch!(simd => for column in columns { self.transposed.push(simd, column) });
             values.fill(0.0);
         }
     }
@@ -67,41 +80,51 @@ impl SparseRows {
         self.rows
     }
 
-    /// out = Q W
-    pub fn multiply(&self, weights: &Slab, out: &mut Slab) {
+    /// out = Q W, for these rows of Q.
+    pub fn multiply(&self, rows: Range<usize>, weights: &Slab, out: &mut Slab) {
         out.values_mut().fill(0.0);
         for (band, weights) in self.bands.iter().zip(weights.values().chunks(BAND * weights.width())) {
-            band.add_product(weights, out);
+            band.add_product(rows.clone(), weights, out);
         }
     }
 
     /// out += Qᵀ δ
     pub fn add_transposed_product(&self, delta: &Slab, out: &mut Slab) {
-        self.transposed.add_product(delta.values(), out);
+        self.transposed.add_product(0..self.columns, delta.values(), out);
+    }
+
+    /// out += qᵀ δ for one row q, and a δ of one row. It needs no [`Self::transpose`].
+    pub fn add_outer_product(&self, row: usize, delta: &Slab, out: &mut Slab) {
+        let (width, delta) = (out.width(), delta.values());
+        for (band, out) in self.bands.iter().zip(out.values_mut().chunks_mut(BAND * width)) {
+            for_width!(width, simd => band.scatter::<_, LINES>(simd, row, delta, out));
+        }
     }
 }
 
 impl Entries {
     /// Wiping the old entries takes their cache lines back from other cores in one sweep, and not one by one.
     fn clear(&mut self) {
-        let used = self.rows.last().map_or(0, |&(_, end)| end as usize);
+        let used = self.start(self.ends.len());
         self.indices[..used].fill(0);
         self.values[..used].fill(0.0);
-        self.rows.clear();
+        self.ends.clear();
     }
 
     #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = (usize, &[u8], &[f32])> {
-        let mut start = 0;
-        self.rows.iter().map(move |&(row, end)| {
-            let place = std::mem::replace(&mut start, end as usize)..end as usize;
-            (row as usize, &self.indices[place.clone()], &self.values[place])
-        })
+    fn start(&self, row: usize) -> usize {
+        self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end as usize)
+    }
+
+    #[inline(always)]
+    fn row(&self, row: usize) -> (&[u8], &[f32]) {
+        let place = self.start(row)..self.ends[row] as usize;
+        (&self.indices[place.clone()], &self.values[place])
     }
 
     /// Appends a row's non-zero values, eight at a time and without a branch.
     #[inline(always)]
-    fn push<S: Simd>(&mut self, simd: S, row: usize, dense: &[f32]) {
+    fn push<S: Simd>(&mut self, simd: S, dense: &[f32]) {
         /// For each mask of eight bits, the places of its ones, a byte each.
         static PLACES: [u64; 256] = {
             let (mut places, mut mask) = ([0; 256], 1_usize);
@@ -111,7 +134,7 @@ impl Entries {
             }
             places
         };
-        let start = self.rows.last().map_or(0, |&(_, end)| end as usize);
+        let start = self.start(self.ends.len());
         if self.values.len() <= start + dense.len() {
             self.values.resize(start + dense.len() + 1, 0.0);
             self.indices.resize(start + dense.len() + 1, 0);
@@ -128,36 +151,44 @@ impl Entries {
             (count, first) = (count + mask.count_ones() as usize, first.wrapping_add(0x0808_0808_0808_0808));
         }
         (indices[count], values[count]) = (0, 0.0);
-        if count > 0 {
-            self.rows.push((row as u32, (start + count.next_multiple_of(2)) as u32));
-        }
+        self.ends.push((start + count.next_multiple_of(2)) as u32);
     }
 
-    /// out += self × dense
-    fn add_product(&self, dense: &[f32], out: &mut Slab) {
+    /// out += these rows × dense
+    fn add_product(&self, rows: Range<usize>, dense: &[f32], out: &mut Slab) {
         let (width, out) = (out.width(), out.values_mut());
-        dispatch!(simd => match width / 16 {
-            1 => self.gather::<_, 1>(simd, dense, out),
-            2 => self.gather::<_, 2>(simd, dense, out),
-            3 => self.gather::<_, 3>(simd, dense, out),
-            _ => self.gather::<_, 4>(simd, dense, out),
-        });
+        for_width!(width, simd => self.gather::<_, LINES>(simd, rows, dense, out));
+    }
+
+    #[inline(always)]
+    fn scatter<S: Simd, const LINES: usize>(&self, simd: S, row: usize, delta: &[f32], out: &mut [f32]) {
+        let (delta, (indices, values)) = (delta.as_chunks::<16>().0.as_chunks::<LINES>().0[0], self.row(row));
+        let out = out.as_chunks_mut::<16>().0.as_chunks_mut::<LINES>().0;
+        for (&index, &value) in indices.iter().zip(values) {
+            for (out, delta) in out[usize::from(index)].iter_mut().zip(&delta) {
+                f32x16::load_array_ref(simd, delta).mul_add(value, f32x16::load_array_ref(simd, out)).store_array(out);
+            }
+        }
     }
 
     /// The loop where training spends its time: adds up, in registers, the rows of `dense` that a row's entries name.
     #[inline(always)]
-    fn gather<S: Simd, const LINES: usize>(&self, simd: S, dense: &[f32], out: &mut [f32]) {
+    fn gather<S: Simd, const LINES: usize>(&self, simd: S, rows: Range<usize>, dense: &[f32], out: &mut [f32]) {
         let dense = dense.as_chunks::<16>().0.as_chunks::<LINES>().0;
         let out = out.as_chunks_mut::<16>().0.as_chunks_mut::<LINES>().0;
         // Two sets of sums hide each other's latency, where there are registers for both.
         let two_sets = LINES * 16 / S::f32s::LEN <= 6;
-        for (row, indices, values) in self.iter() {
+        for (row, out) in rows.zip(out) {
+            let (indices, values) = self.row(row);
+            if indices.is_empty() {
+                continue;
+            }
             let [mut sums, mut others] = [[f32x16::splat(simd, 0.0); LINES]; 2];
             for (&[i, j], &[a, b]) in indices.as_chunks().0.iter().zip(values.as_chunks().0) {
                 add_row(simd, &mut sums, a, &dense[usize::from(i)]);
                 add_row(simd, if two_sets { &mut others } else { &mut sums }, b, &dense[usize::from(j)]);
             }
-            for (line, out) in out[row].iter_mut().enumerate() {
+            for (line, out) in out.iter_mut().enumerate() {
                 let sum = if two_sets { sums[line] + others[line] } else { sums[line] };
                 (sum + f32x16::load_array_ref(simd, out)).store_array(out);
             }
@@ -170,4 +201,19 @@ fn add_row<S: Simd, const LINES: usize>(simd: S, sums: &mut [f32x16<S>; LINES], 
     for (sum, line) in sums.iter_mut().zip(row) {
         *sum = f32x16::load_array_ref(simd, line).mul_add(value, *sum);
     }
+}
+
+/// Moves the values whose key is `wanted` to the front, in order, and returns how many there are.
+pub(crate) fn keep_where(values: &mut [u8], keys: &[u8], wanted: u8) -> usize {
+    let (chunks, mut count) = (keys.as_chunks::<16>().0, 0);
+    dispatch!(simd => for (chunk, keys) in chunks.iter().enumerate() {
+        let is_kept = u8x16::load_array_ref(simd, keys).simd_eq(wanted);
+        u8x16::from_slice(simd, &values[16 * chunk..][..16]).compress(is_kept).store_slice(&mut values[count..][..16]);
+        count += is_kept.to_bitmask().count_ones() as usize;
+    });
+    for index in (16 * chunks.len()..keys.len()).filter(|&index| keys[index] == wanted) {
+        values[count] = values[index];
+        count += 1;
+    }
+    count
 }

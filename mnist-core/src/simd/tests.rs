@@ -76,13 +76,31 @@ fn sparse_products_match_float64() {
         let (mut slabs, mut sums) = (Slabs::from_weights(&weights).clone(), vec![0.0; rows * nodes]);
         for slab in &mut slabs.0 {
             let mut scratch = slab.with_rows(rows);
-            sparse.multiply(slab, &mut scratch);
+            sparse.multiply(0..rows, slab, &mut scratch);
             scratch.copy_to(&mut sums, nodes);
             scratch.copy_from(&flat(&delta), nodes, 0.5);
-            sparse.add_transposed_product(&scratch, slab);
+            if case % 3 > 0 {
+                sparse.add_transposed_product(&scratch, slab);
+                continue;
+            }
+            for row in 0..rows {
+                scratch.copy_from(&delta.row(row).to_vec(), nodes, 0.5);
+                sparse.add_outer_product(row, &scratch, slab);
+            }
         }
         assert_close(&sums, &flat(&product(q.view(), weights.t())));
         assert_close(&flat(&slabs.to_weights()), &flat(&(&weights + 0.5 * product(delta.t(), q.view()))));
+    }
+}
+
+#[test]
+fn keeping_values_matches_a_filter() {
+    let rng = &mut SmallRng::seed_from_u64(3);
+    for length in 0..100 {
+        let [mut values, keys] = [255, 2].map(|most| Vec::from_iter((0..length).map(|_| rng.random_range(0..=most))));
+        let wanted: Vec<u8> = values.iter().zip(&keys).filter(|pair| *pair.1 == 1).map(|pair| *pair.0).collect();
+        let count = keep_where(&mut values, &keys, 1);
+        assert_eq!(values[..count], wanted);
     }
 }
 

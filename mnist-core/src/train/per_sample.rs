@@ -9,12 +9,15 @@
 //!
 //! where S₀ is S before the block. It is the same maths as one image at a time, but S₀ qₜ and S += Σ qₛ dₛᵀ
 //! skip blank pixels, and cover enough images for the cores to share them.
+//!
+//! A narrow layer does not repay the products qₜ·qₛ, and updates S after every image instead.
 
 use super::lesson::{Exercise, Lesson, Tally};
-use crate::network::{Network, Pass, Tuned};
+use crate::network::{Pass, Tuned};
 use crate::simd::{Slab, Team, add_scaled, add_weighted_rows, scale};
 
 const BLOCK: usize = 48;
+const NARROW: usize = 80;
 
 pub(super) struct PerSample {
     blocks: [Block; 2],
@@ -33,17 +36,19 @@ struct Block {
 struct Steps {
     /// The rows c and r, then each image's d.
     rows: Vec<f32>,
+    is_narrow: bool,
     /// What weight decay leaves of S₀ by the end of the block.
     kept: f32,
     pass: Pass,
 }
 
 impl PerSample {
-    pub fn new(model: &Tuned) -> Self {
+    pub fn new(lesson: &Lesson, model: &Tuned) -> Self {
+        let is_narrow = model.rest.layers[0].nodes() <= NARROW && decay(lesson) == 0.0;
         Self {
             blocks: [(); 2].map(|()| Block { exercise: Exercise::default(), overlaps: Slab::zeros(BLOCK, 0..BLOCK) }),
-            sums: model.first.0.iter().map(|slab| slab.with_rows(BLOCK)).collect(),
-            steps: Steps::default(),
+            sums: model.first.0.iter().map(|slab| slab.with_rows(if is_narrow { 1 } else { BLOCK })).collect(),
+            steps: Steps { is_narrow, ..Steps::default() },
         }
     }
 
@@ -58,12 +63,14 @@ impl PerSample {
         team: &Team,
     ) -> Tally {
         let Self { blocks: [current, other], sums, steps } = self;
-        let (mut current, mut other) = (current, other);
+        let (mut current, mut other, is_narrow) = (current, other, steps.is_narrow);
         let (preparation, nodes) = (model.rest.preparation, model.rest.layers[0].nodes());
         let prepare = |block: &mut Block, samples: &[usize]| {
             lesson.prepare(&mut block.exercise, preparation, samples, epoch);
-            block.overlaps.values_mut().fill(0.0);
-            block.exercise.batch.q.transpose(Some(&mut block.overlaps));
+            if !is_narrow {
+                block.overlaps.values_mut().fill(0.0);
+                block.exercise.batch.q.transpose(Some(&mut block.overlaps));
+            }
         };
         steps.rows = vec![0.0; 2 * nodes];
         model.first.0.iter().for_each(|weights| weights.total(1.0).copy_to(&mut steps.rows[nodes..], nodes));
@@ -73,7 +80,7 @@ impl PerSample {
         let mut more = blocks.next().map(|samples| prepare(current, samples)).is_some();
         loop {
             // The last block's update and this block's sums, while each slab is in its core's cache.
-            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).collect();
+            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).filter(|_| !is_narrow).collect();
             team.for_each(&mut slabs, |_, (weights, sums)| {
                 if tally.seen > 0 {
                     scale(weights.values_mut(), steps.kept);
@@ -81,40 +88,41 @@ impl PerSample {
                     other.exercise.batch.q.add_transposed_product(sums, weights);
                 }
                 if more {
-                    current.exercise.batch.q.multiply(weights, sums);
-                } else {
-                    let mut c = weights.with_rows(1);
-                    c.copy_from(&steps.rows, nodes, 1.0);
-                    weights.add_to_rows(&c);
+                    current.exercise.batch.q.multiply(0..current.exercise.labels.len(), weights, sums);
                 }
             });
             if !more {
-                return tally;
+                break;
             }
             let (next, done) = (blocks.next().filter(|_| !lesson.watch.requested()), tally.seen);
-            team.both(
-                &mut || tally.add(steps.take(lesson, &mut model.rest, current, sums, &|t| rate(done + t))),
-                &mut || next.into_iter().for_each(|samples| prepare(other, samples)),
-            );
+            team.both(&mut || tally.add(steps.take(lesson, model, current, sums, &|t| rate(done + t))), &mut || {
+                next.into_iter().for_each(|samples| prepare(other, samples))
+            });
             (current, other, more) = (other, current, next.is_some());
         }
+        team.for_each(&mut model.first.0, |_, weights| {
+            let mut c = weights.with_rows(1);
+            c.copy_from(&steps.rows, nodes, 1.0);
+            weights.add_to_rows(&c);
+        });
+        tally
     }
 }
 
 impl Steps {
-    /// Takes a step for each image in turn, in all the weights but S.
+    /// Takes a step for each image in turn. Unless the layer is narrow, S is left for later.
     fn take(
         &mut self,
         lesson: &Lesson,
-        network: &mut Network,
+        model: &mut Tuned,
         block: &Block,
-        sums: &[Slab],
+        sums: &mut [Slab],
         rate: &dyn Fn(usize) -> f32,
     ) -> Tally {
         let (Exercise { batch, targets, labels }, pass) = (&block.exercise, &mut self.pass);
+        let Tuned { first, rest: network } = model;
         let (nodes, paper) = (network.layers[0].nodes(), network.preparation.paper);
-        let (decay, all_paper) =
-            (lesson.penalty_slope() + lesson.recipe.weight_decay, paper * lesson.data.pixels_per_image() as f32);
+        let (decay, all_paper) = (decay(lesson), paper * lesson.data.pixels_per_image() as f32);
         let [mut output_sums, mut outputs, mut factors] = [(); 3].map(|()| Vec::with_capacity(targets.len()));
         // An image's row holds S₀ q until d replaces it.
         self.rows.resize((2 + labels.len()) * nodes, 0.0);
@@ -125,7 +133,14 @@ impl Steps {
             let (rate, (earlier, d)) = (rate(t), self.rows[..(3 + t) * nodes].split_at_mut((2 + t) * nodes));
             factors.clear();
             factors.extend([batch.ink[t], paper]);
-            factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
+            if self.is_narrow {
+                for (weights, sums) in first.0.iter().zip(sums.iter_mut()) {
+                    batch.q.multiply(t..t + 1, weights, sums);
+                    sums.copy_to(d, nodes);
+                }
+            } else {
+                factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
+            }
             pass.z[0].copy_from_slice(d);
             scale(&mut pass.z[0], self.kept);
             add_weighted_rows(&mut pass.z[0], &factors, earlier);
@@ -143,9 +158,18 @@ impl Steps {
             scale(d, -rate);
             add_scaled(&mut earlier[..nodes], paper, d);
             add_scaled(&mut earlier[nodes..2 * nodes], all_paper + batch.ink[t], d);
+            for (weights, step) in first.0.iter_mut().zip(sums.iter_mut()).filter(|_| self.is_narrow) {
+                step.copy_from(d, nodes, 1.0);
+                batch.q.add_outer_product(t, step, weights);
+            }
             output_sums.extend_from_slice(pass.output_sums());
             outputs.extend_from_slice(pass.outputs());
         }
         lesson.mark(&output_sums, &outputs, targets, labels)
     }
+}
+
+/// Under plain descent, the penalty and weight decay both shrink each weight by rate × this.
+fn decay(lesson: &Lesson) -> f32 {
+    lesson.penalty_slope() + lesson.recipe.weight_decay
 }

@@ -42,7 +42,7 @@ impl Stepper {
         );
         let method = match batch {
             _ if batch == samples => Method::FullBatch(Gradient::new(model, batch, recipe.is_steady()), None),
-            1 if recipe.optimiser == Optimiser::Descent => Method::PerSample(Box::new(PerSample::new(model))),
+            1 if recipe.optimiser == Optimiser::Descent => Method::PerSample(Box::new(PerSample::new(lesson, model))),
             _ => Method::MiniBatch(Gradient::new(model, batch, false)),
         };
         let per_epoch = samples.div_ceil(batch);

@@ -114,7 +114,7 @@ fn every_mix_of_options_trains_as_the_oracle_does() {
             decay: *[0.0, 0.1].choose(rng).unwrap(),
             rate: if optimiser == Optimiser::Descent { 0.03 } else { 0.002 },
         };
-        let hidden: Vec<_> = (0..rng.random_range(0..3)).map(|_| rng.random_range(1..80)).collect();
+        let hidden: Vec<_> = (0..rng.random_range(0..3)).map(|_| rng.random_range(1..120)).collect();
         let recipe = if options.softmax { Recipe::per_sample().softmax() } else { Recipe::per_sample().loss(loss) };
         let recipe = recipe.hidden(&hidden).activation(options.activation).biases(rng.random()).start(Start::Symmetric);
         let recipe =

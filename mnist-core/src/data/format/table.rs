@@ -5,7 +5,7 @@ use super::without_bom;
 use crate::data::MOST_VALUES;
 use crate::error::{bail, ensure};
 use crate::interrupt::Watch;
-use crate::simd::{Team, cores};
+use crate::simd::{Team, cores, keep_where, vectorised};
 use crate::{Error, Result};
 use memchr::{memchr2, memchr2_iter, memrchr2};
 use std::ops::Range;
@@ -149,37 +149,39 @@ impl Table<'_> {
 
     /// The usual case, several times faster: nothing but whole numbers up to 255, `width` to a line.
     fn plain_bytes(&self, part: Range<usize>, width: usize) -> Option<Vec<u8>> {
-        let text = &self.text[part];
-        let (mut bytes, mut count, mut start) = (vec![0; text.len() + 1], 0, 0);
+        let (text, separator) = (&self.text[part], self.separator);
+        let (mut bytes, mut padded, mut values, mut start) =
+            (Vec::with_capacity(text.len() / 2), Vec::new(), Vec::new(), 0);
         for end in memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
-            let (line, before) = (&text[std::mem::replace(&mut start, end + 1)..end], count);
-            let (Some(first), Some(last)) = (line.first(), line.last()) else { continue };
-            // These loops have no branches: where digits and separators fall cannot be predicted.
-            let is_plain = |(&a, &b): (&u8, &u8)| b.is_ascii_digit() | ((b == self.separator) & (a != b));
-            if !(first.is_ascii_digit()
-                & last.is_ascii_digit()
-                & line.iter().zip(&line[1..]).fold(true, |all, pair| all & is_plain(pair)))
-            {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            if line.is_empty() {
+                continue;
+            }
+            padded.clear();
+            [&[separator; 4], line, &[separator]].iter().for_each(|piece| padded.extend_from_slice(piece));
+            values.resize(line.len() + 1, 0);
+            // At each byte, the number that ends just before it. There are no branches, so this vectorises.
+            let is_plain = vectorised! {
+                let (mut is_plain, length) = (true, values.len());
+                let [own, ones, tens, hundreds, before] = [4, 3, 2, 1, 0].map(|offset| &padded[offset..][..length]);
+                for (k, value) in values.iter_mut().enumerate() {
+                    let (has_tens, is_end) = (tens[k].is_ascii_digit(), own[k] == separator);
+                    let has_hundreds = has_tens & hundreds[k].is_ascii_digit();
+                    let digit = |byte: u8, is_there: bool| u16::from(byte & 15) * u16::from(is_there);
+                    let number = digit(ones[k], true) + 10 * digit(tens[k], has_tens) + 100 * digit(hundreds[k], has_hundreds);
+                    let is_byte = ones[k].is_ascii_digit() & (number < 256) & !(has_hundreds & before[k].is_ascii_digit());
+                    is_plain &= own[k].is_ascii_digit() | (is_end & is_byte);
+                    *value = number as u8;
+                }
+                is_plain
+            };
+            let count = keep_where(&mut values, &padded[4..], separator);
+            if !is_plain || count != width {
                 return None;
             }
-            let (mut value, mut bits) = (0_u32, 0);
-            for &byte in line {
-                bytes[count] = value as u8;
-                count += usize::from(byte == self.separator);
-                value = std::hint::select_unpredictable(
-                    byte == self.separator,
-                    0,
-                    value.wrapping_mul(10).wrapping_add(u32::from(byte & 15)),
-                );
-                bits |= value;
-            }
-            bytes[count] = value as u8;
-            count += 1;
-            if bits > 255 || count - before != width {
-                return None;
-            }
+            bytes.extend_from_slice(&values[..width]);
         }
-        Some(bytes[..count].to_vec())
+        Some(bytes)
     }
 
     /// The number of the first line with text, from this byte on.
