@@ -1,4 +1,4 @@
-//! Makes the sample pictures of notebook 8, and the two small CSV files: `cargo run --example samples`.
+//! Makes notebook 8's pictures, the README's, and the two small CSV files: `cargo run --release --example samples`.
 
 #[path = "../tests/api/support/photo.rs"]
 mod photo;
@@ -25,5 +25,7 @@ fn main() -> mnist_core::Result<()> {
     let speckled = paper.paint(PEN, |y, x| 5.0 - (y - 400.0).hypot(x - 90.0));
     speckled.write(&test.digit(0)?, (20.0, 260.0), 320.0, PEN).shaded(7).save_jpeg(&pictures.join("seven.jpg"), 1);
     photo::page(&test.first(30)).save_jpeg(&pictures.join("page.jpg"), 1);
-    Ok(())
+
+    let run = Recipe::per_sample().train(&Dataset::mnist_train()?)?;
+    run.figure().above(run.network.score(&test)?.figure()).save(checkout.join("docs/train-and-score.png"))
 }

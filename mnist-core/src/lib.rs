@@ -1,4 +1,16 @@
 //! Learn neural networks on handwritten digits.
+//!
+//! A [`Recipe`](train::Recipe) trains a [`Network`](network::Network) on a [`Dataset`](data::Dataset), and the network
+//! gives a [`Score`](score::Score). In a Jupyter notebook each of them shows itself.
+//!
+//! ```
+//! use mnist_core::prelude::*;
+//!
+//! let run = Recipe::per_sample().epochs(1).train(&Dataset::mnist_train()?)?;
+//! let seven = Dataset::mnist_test()?.digit(0)?;
+//! assert_eq!(run.network.predict(&seven)?.label, 7);
+//! # Ok::<(), mnist_core::Error>(())
+//! ```
 
 pub mod data;
 mod error;

@@ -1,6 +1,6 @@
 //! Random variations of a digit, which give training more to learn from.
 
-use super::{Dataset, Digit, Warper};
+use super::{Dataset, Digit, MOST_IMAGES, MOST_VALUES, Warper};
 use crate::Result;
 use crate::error::{check_setting, ensure};
 use std::fmt;
@@ -68,7 +68,8 @@ impl Distortion {
     /// `count` distorted copies of a digit, up to a million.
     pub fn examples(&self, digit: &Digit, count: usize) -> Result<Dataset> {
         self.check()?;
-        ensure!(count <= super::MOST_IMAGES, "{count} examples are too many; the limit is {}", super::MOST_IMAGES);
+        let most = MOST_IMAGES.min(MOST_VALUES / digit.pixels.len().max(1));
+        ensure!(count <= most, "{count} examples are too many; the limit is {most}");
         let copies = Dataset::from_digits(std::slice::from_ref(digit))?.select(&vec![0; count])?;
         let mut warper = Warper::new(digit.pixels.dim());
         Ok(copies.map_images(digit.pixels.dim(), &mut |index, image, out| {

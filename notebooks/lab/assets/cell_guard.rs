@@ -14,7 +14,7 @@ mod std {
 
 mod cargo_lab {
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-    use std::{thread, time::Duration};
+    use std::{path::Path, path::PathBuf, thread, time::Duration};
 
     static RUNNING: AtomicBool = AtomicBool::new(false);
 
@@ -28,6 +28,7 @@ mod cargo_lab {
                 return Self(None);
             };
             let _ = std::fs::remove_file(&presses);
+            end_if_types_changed(Path::new(&presses).with_file_name("types"));
             // The usual backtrace names only generated code.
             std::panic::set_hook(Box::new(|panic| {
                 eprintln!("The cell panicked: {}", panic.payload_as_str().unwrap_or("no message"))
@@ -46,6 +47,42 @@ mod cargo_lab {
                 }
             })))
         }
+    }
+
+    /// The kernel would read a variable of an edited type as if it had the new layout, and get nonsense.
+    fn end_if_types_changed(record: PathBuf) {
+        let Some(sources) = std::env::var_os("MNIST_LAB_SOURCES") else { return };
+        let process = format!("{}\n", std::process::id());
+        let now = process.clone() + &type_definitions(Path::new(&sources));
+        match std::fs::read_to_string(&record) {
+            Ok(before) if before == now => {}
+            Ok(before) if before.starts_with(&process) => {
+                eprintln!(
+                    "A type in mnist-core was edited, so the variables no longer fit it: run the earlier cells again."
+                );
+                std::process::exit(1);
+            }
+            _ => drop(std::fs::write(record, now)),
+        }
+    }
+
+    fn type_definitions(path: &Path) -> String {
+        let mut definitions = String::new();
+        if let Ok(entries) = std::fs::read_dir(path) {
+            let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+            paths.sort();
+            paths.iter().for_each(|path| definitions += &type_definitions(path));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let mut inside = false;
+            for line in
+                std::fs::read_to_string(path).unwrap_or_default().lines().filter(|line| !line.trim().starts_with("//"))
+            {
+                inside |= line.split(' ').take(2).any(|word| ["struct", "enum", "type"].contains(&word));
+                definitions += if inside { line } else { "" };
+                inside &= line != "}" && !line.ends_with(';');
+            }
+        }
+        definitions
     }
 
     impl Drop for Guard {

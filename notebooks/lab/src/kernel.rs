@@ -33,6 +33,7 @@ pub fn run(places: &Places, connection_file: &Path) -> Result<ExitStatus> {
         .env("EVCXR_TMPDIR", folder.path.join("cells"))
         .env("EVCXR_CONFIG_DIR", folder.path.join("config"))
         .env("MNIST_LAB_INTERRUPT", presses)
+        .env("MNIST_LAB_SOURCES", places.checkout.join("mnist-core").join("src"))
         // The kernel sets its own flags for builds, so only its analyser sees these. They hide crates that
         // it need not read: mnist-core's private dependencies, and libc.
         .env("RUSTFLAGS", r#"--cfg kernel_analysis --cfg getrandom_backend="custom""#)

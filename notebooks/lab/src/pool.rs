@@ -78,6 +78,7 @@ fn furnish(places: &Places, folder: BuildFolder) -> Result<BuildFolder> {
     places::write(&folder.path.join("lib.rs"), "")?;
     places::write(&folder.path.join("Cargo.lock"), &fs::read_to_string(places.checkout.join("Cargo.lock"))?)?;
     places::write(&folder.path.join("config").join("init.evcxr"), include_str!("../assets/cell_guard.rs"))?;
+    let _ = fs::remove_file(folder.path.join("types"));
     // Each cell of the last kernel left a library behind.
     let is_cell = |file: &PathBuf| {
         file.file_name().is_some_and(|name| name.to_string_lossy().trim_start_matches("lib").starts_with("code_"))

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from rust_kernel import NOTEBOOKS
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=180_000)
+expect.set_options(timeout=float(os.environ.get("PATIENCE_MS", "180000")))
 
 
 @pytest.fixture(scope="module")

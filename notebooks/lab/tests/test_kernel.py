@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from rust_kernel import PRELUDE, Kernel
+from rust_kernel import NOTEBOOKS, PRELUDE, Kernel
 
 LOAD = "let train: Dataset = Dataset::mnist_train()?; let mut kept: u32 = 7;"
 START = 'println!("go");'
@@ -108,6 +108,19 @@ def test_completion_and_docs_know_our_types(kernel):
     reply = kernel.client.complete("Recipe::fast().lea", reply=True, timeout=120)
     assert any(match.startswith("learning_rate") for match in reply["content"]["matches"])
     assert "How to build and train a network" in kernel.execute(":doc Recipe").text
+
+
+def test_an_edited_type_is_never_misread(kernel):
+    # No module names this file, so nothing is rebuilt.
+    edit = NOTEBOOKS.parent / "mnist-core/src/edited_by_a_test.rs"
+    try:
+        edit.write_text("fn harmless() {}\n")
+        assert run(kernel, "kept") == "7"
+        edit.write_text("pub struct Changed(u8);\n")
+        assert "A type in mnist-core was edited" in kernel.execute("kept").text + kernel.execute(":vars").text
+    finally:
+        edit.unlink()
+    run(kernel, LOAD)
 
 
 def test_an_endless_loop_can_be_stopped_every_time():
