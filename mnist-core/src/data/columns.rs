@@ -92,8 +92,29 @@ pub(super) fn split_table(
             "the rows have {width} values, which is no {wanted} with or without a label; give the size with `Dataset::loader().image_size(height, width)`, or check that each row is one image"
         );
     };
-    images.numbers.keep_columns(width, &[start..taken.start, taken.end..width]);
+    if labels.is_none() && options.label_column.is_none() && rows > 1 && pixels >= 64 {
+        let is_blank = |at: usize| column(at).iter().all(|&value| value == 0.0);
+        let labelled = column(start).iter().filter(|&&value| value > 0.0 && labels::is_label(value)).count();
+        ensure!(
+            2 * labelled <= rows || !is_blank(start + 1),
+            "the first column looks like labels, which would leave {} pixels, one short of an image; if it is a pixel, say `Dataset::loader().label_column(LabelColumn::None)`",
+            pixels - 1
+        );
+    }
+    let mut kept: Vec<_> = (start..taken.start).chain(taken.end..width).collect();
+    sort_by_number(&mut kept, &images.header);
+    images.numbers.keep_columns(width, &kept);
     Ok((size, labels))
+}
+
+/// A program that sorts its columns by name puts pixel10 before pixel2.
+fn sort_by_number(columns: &mut [usize], header: &[String]) {
+    let number = |&column: &usize| {
+        header.get(column)?.trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse::<u32>().ok()
+    };
+    if columns.iter().all(|column| number(column).is_some()) {
+        columns.sort_by_key(number);
+    }
 }
 
 /// One end of each row is a label and the other a corner of the image, which is nearly always blank.

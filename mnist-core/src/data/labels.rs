@@ -7,9 +7,13 @@ use std::ops::Range;
 
 const LABEL_NAMES: [&str; 7] = ["label", "labels", "class", "target", "y", "digit", "category"];
 
+pub(super) fn is_label_name(name: &str) -> bool {
+    LABEL_NAMES.contains(&name)
+}
+
 /// The column that a header names as the labels.
 pub(super) fn named_column(header: &[String]) -> Option<usize> {
-    header.iter().position(|name| LABEL_NAMES.contains(&name.as_str()))
+    header.iter().position(|name| is_label_name(name))
 }
 
 /// How many labels the array holds, if it is a row, a column, a table with a label column, or one-hot.

@@ -77,7 +77,7 @@ impl Checkup {
             (lesson.recipe.patience.is_none() && overfits(history), Diagnosis::Overfitting),
             (lesson.data.len() < 30 * classes, Diagnosis::TooFewImages),
             (poor && lesson.penalty_slope() > 0.02, Diagnosis::Underfitting),
-            (poor && rises == 0, Diagnosis::RateTooSmall),
+            ((poor && rises == 0) || (last.accuracy < 0.8 && still_falling), Diagnosis::RateTooSmall),
         ];
         findings.into_iter().find(|finding| finding.0).map(|finding| finding.1)
     }

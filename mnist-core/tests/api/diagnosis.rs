@@ -15,6 +15,7 @@ fn each_fault_is_named() {
         (book().learning_rate(10), &data, Some(Diagnosis::Saturated)),
         (Recipe::fast().learning_rate(10), &data, Some(Diagnosis::Saturated)),
         (book().learning_rate(1e-4), &data, Some(Diagnosis::RateTooSmall)),
+        (book().learning_rate(1e-4).epochs(5), &TRAIN, Some(Diagnosis::RateTooSmall)),
         (course().learning_rate(1e-3), &few, Some(Diagnosis::RateTooSmall)),
         (book().epochs(5), &TRAIN.first(100), Some(Diagnosis::TooFewImages)),
         (

@@ -120,10 +120,28 @@ fn a_bad_row_is_named_and_never_dropped() {
     assert_refused(edited(0, ",x,"), "my digits\": line 1, column 2: \"x\"");
     assert_refused(edited(2, ",NaN,"), "line 3, column 2: \"NaN\"");
     assert_refused(edited(1, ",,"), "line 2, column 2: \"\"");
-    assert_refused(edited(1, ","), "line 2 has 784 values, but line 1 has 785");
+    assert_refused(edited(1, ","), "line 2 has 784 values, but the table has 785");
     assert_refused(edited(1, ",4294967296,"), "pixels run from 0 to 4294967");
     assert_refused(edited(1, ".5,0,"), "label in row 2 is 2.5");
     assert_refused(load(table(&TEST.first(2000), label_first) + "1,2\n"), "line 2001 has 2 values");
+}
+
+#[test]
+fn a_header_orders_the_pixels_and_sets_remarks_aside() {
+    let (data, mut order) = (TEST.first(4), Vec::from_iter(0..784));
+    order.sort_by_key(usize::to_string);
+    let rows = table(&data, |label, pixels| label_first(label, order.iter().map(|&pixel| pixels[pixel]).collect()));
+    let header: String = order.iter().map(|pixel| format!("pixel{pixel},")).collect();
+    let rows = rows.lines().zip(["", "odd", "", "2nd"]).map(|(row, remark)| format!("a.png,{row},{remark}\n"));
+    assert_same(&load(format!("file,label,{header}notes\n") + &rows.collect::<String>()).unwrap(), &data);
+}
+
+#[test]
+fn a_lost_column_does_not_turn_labels_into_pixels() {
+    let short = table(&TEST.first(4), |label, pixels| label_first(label, pixels[..783].to_vec()));
+    assert_refused(load(short.replace('\n', ",\n")), "looks like labels");
+    let header: String = (0..784).map(|pixel| format!(",pixel{pixel}")).collect();
+    assert_refused(load(format!("label{header}\n{short}")), "line 2 has 784 values, but the table has 785");
 }
 
 #[test]

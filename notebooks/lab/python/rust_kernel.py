@@ -83,7 +83,7 @@ class Kernel:
         start = commands.end() if commands else 0
         if start == len(code):
             return self.execute(code)
-        outcome = self.execute(f"{code[:start]}let {WITNESS}: bool = true; {code[start:]}")
+        outcome = self.execute(f"{code[:start]}let {WITNESS}: bool = true;\n{code[start:]}")
         if outcome.ok:
             # Printed lines travel apart from the reply, and can arrive just after it.
             time.sleep(0.03)

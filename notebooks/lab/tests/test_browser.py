@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from rust_kernel import NOTEBOOKS
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=float(os.environ.get("PATIENCE_MS", "180000")))
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +66,11 @@ def start(cell, replace=None):
         assert replace[0] in text
         cell.page.keyboard.press("Control+A")
         cell.page.keyboard.insert_text(text.replace(*replace))
+    # A quick cell shows its star too briefly for polling to see.
+    watch = "e => { window.started = new Promise(r => new MutationObserver(r).observe(e, {childList: true})) }"
+    cell.locator(".jp-InputPrompt").evaluate(watch)
     cell.page.keyboard.press("Control+Enter")
-    expect(cell.locator(".jp-InputPrompt")).to_have_text("[*]:")
+    cell.page.evaluate("window.started.then(() => true)")
 
 
 def run(cell, replace=None):

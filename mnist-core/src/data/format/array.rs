@@ -163,15 +163,15 @@ impl Numbers {
         }
     }
 
-    /// Keeps only these columns of a table `width` wide.
-    pub fn keep_columns(&mut self, width: usize, kept: &[std::ops::Range<usize>]) {
-        fn keep<T: Copy>(values: &mut Vec<T>, width: usize, kept: &[std::ops::Range<usize>]) {
-            let mut end = 0;
+    /// Keeps only these columns of a table `width` wide, in this order.
+    pub fn keep_columns(&mut self, width: usize, kept: &[usize]) {
+        fn keep<T: Copy>(values: &mut Vec<T>, width: usize, kept: &[usize]) {
+            let (runs, mut row, mut end) = (Vec::from_iter(kept.chunk_by(|&a, &b| a + 1 == b)), Vec::new(), 0);
             for start in (0..values.len()).step_by(width) {
-                for columns in kept {
-                    values.copy_within(start + columns.start..start + columns.end, end);
-                    end += columns.len();
-                }
+                row.clear();
+                runs.iter().for_each(|run| row.extend_from_slice(&values[start + run[0]..][..run.len()]));
+                values[end..][..row.len()].copy_from_slice(&row);
+                end += row.len();
             }
             values.truncate(end);
         }

@@ -3,6 +3,7 @@
 use super::array::{Array, Numbers};
 use super::without_bom;
 use crate::data::MOST_VALUES;
+use crate::data::labels::is_label_name;
 use crate::error::{bail, ensure};
 use crate::interrupt::Watch;
 use crate::simd::{Team, cores, keep_where, vectorised};
@@ -16,6 +17,8 @@ const PART: usize = 1 << 20;
 struct Table<'a> {
     text: &'a [u8],
     separator: u8,
+    /// The columns that hold remarks or file names.
+    words: Vec<usize>,
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
@@ -24,7 +27,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
         !text[..text.len().min(1000)].contains(&0),
         "this is none of the formats read here: a UTF-8 text table such as CSV, IDX, .npy, .npz or .mat"
     );
-    let table = Table { text, separator: separator(text) };
+    let mut table = Table { text, separator: separator(text), words: Vec::new() };
     let (mut header, mut first_row) = (Vec::new(), None);
     table.each_row(0..text.len(), &mut |start, cells| {
         if is_heading(cells) {
@@ -33,11 +36,14 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
                 .map(|cell| String::from_utf8_lossy(cell).trim_start_matches('#').trim().to_lowercase())
                 .collect();
         } else {
-            first_row = Some((start, cells.len()));
+            first_row = Some((start, cells.iter().map(|cell| number(cell).is_some()).collect::<Vec<_>>()));
         }
         Ok(first_row.is_none())
     })?;
-    let Some((start, width)) = first_row else { bail!("there are no rows of numbers") };
+    let Some((start, is_number)) = first_row else { bail!("there are no rows of numbers") };
+    let (header, width) = table.match_header(header, &is_number);
+
+    ensure!(width > 0, "there are no columns of numbers");
 
     let mut parts = Vec::new();
     let mut next = start;
@@ -49,9 +55,11 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
     let watch = Watch::start();
     Team::with(cores().min(parts.len()), |team| {
         team.for_each(&mut parts, |_, (part, numbers)| {
-            *numbers = watch.check().and_then(|()| match table.plain_bytes(part.clone(), width) {
-                Some(bytes) => Ok(Numbers::Bytes(bytes)),
-                None => table.numbers(part.clone(), width, start),
+            *numbers = watch.check().and_then(|()| {
+                match table.plain_bytes(part.clone(), width).filter(|_| table.words.is_empty()) {
+                    Some(bytes) => Ok(Numbers::Bytes(bytes)),
+                    None => table.numbers(part.clone(), width),
+                }
             });
         })
     });
@@ -60,11 +68,6 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
         numbers.append(part?);
         ensure!(numbers.len() <= MOST_VALUES, "the table has more than the limit of {MOST_VALUES} numbers");
     }
-    // R leaves out the name of its index column.
-    if header.len() + 1 == width && width > 2 {
-        header.insert(0, String::new());
-    }
-    let header = if header.len() == width { header } else { Vec::new() };
     Ok(Array { name: String::new(), shape: vec![numbers.len() / width, width], numbers, header })
 }
 
@@ -98,6 +101,26 @@ fn number(cell: &[u8]) -> Option<f32> {
 type Visit<'a> = dyn FnMut(usize, &[&[u8]]) -> Result<bool> + 'a;
 
 impl Table<'_> {
+    /// The names of the columns of numbers, if the last heading is a header and no title, and how many there are.
+    fn match_header(&mut self, mut header: Vec<String>, is_number: &[bool]) -> (Vec<String>, usize) {
+        // R leaves out the name of its index column.
+        if header.len() + 1 == is_number.len() && header.len() > 1 {
+            header.insert(0, String::new());
+        }
+        if header.len() < is_number.len() || (header.len() > is_number.len() && is_number.len() < 4) {
+            return (Vec::new(), is_number.len());
+        }
+        let is_remark = |name: &String| !name.contains(|letter: char| letter.is_ascii_digit()) && !is_label_name(name);
+        self.words = (0..header.len()).filter(|&k| is_remark(&header[k]) && is_number.get(k) != Some(&true)).collect();
+        let names: Vec<_> = self.without_words(header.into_iter()).collect();
+        let width = names.len();
+        (names, width)
+    }
+
+    fn without_words<T>(&self, cells: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        cells.enumerate().filter(|(column, _)| self.words.binary_search(column).is_err()).map(|(_, cell)| cell)
+    }
+
     /// Visits each row that is not blank, with where it starts, for as long as the visit returns `true`.
     fn each_row(&self, part: Range<usize>, visit: &mut Visit<'_>) -> Result<()> {
         let mut builder = csv::ReaderBuilder::new();
@@ -118,20 +141,19 @@ impl Table<'_> {
         Ok(())
     }
 
-    fn numbers(&self, part: Range<usize>, width: usize, first_row: usize) -> Result<Numbers> {
+    fn numbers(&self, part: Range<usize>, width: usize) -> Result<Numbers> {
         let mut numbers = Numbers::default();
         self.each_row(part, &mut |start, cells| {
-            if cells[0].starts_with(b"#") && cells.len() != width {
+            let count = self.without_words(cells.iter()).count();
+            if cells[0].starts_with(b"#") && count != width {
                 return Ok(true);
             }
             ensure!(
-                cells.len() == width,
-                "line {} has {} values, but line {} has {width}; a row is ragged or cut off",
-                self.line(start),
-                cells.len(),
-                self.line(first_row)
+                count == width,
+                "line {} has {count} values, but the table has {width} columns; a row is ragged or cut off",
+                self.line(start)
             );
-            for (column, cell) in cells.iter().enumerate() {
+            for (column, cell) in self.without_words(cells.iter().enumerate()) {
                 match number(cell) {
                     Some(number) if number.is_finite() => numbers.push(number),
                     _ => bail!(
