@@ -54,14 +54,14 @@ impl Recipe {
     /// 99% on MNIST in seconds: [`Recipe::fast`] with a second hidden layer and distortions.
     pub fn accurate() -> Self {
         let distortion = Distortion::none().rotation(5.0).shift(0.5).scale(0.08).elastic(10.0);
-        let recipe = Self::fast().hidden(&[256, 128]).distort(distortion).batch(256).learning_rate(0.007);
-        Self { least_steps: 1200, ..recipe.epochs(8) }
+        let recipe = Self::fast().hidden(&[192, 64]).distort(distortion).batch(256).learning_rate(0.007);
+        Self { least_steps: 1200, ..recipe.weight_decay(0.1).epochs(9) }
     }
 
     /// 99.5% on MNIST in minutes: a large network, strong distortions and many epochs.
     pub fn thorough() -> Self {
         let distortion = Distortion::none().rotation(8.0).shift(1.0).scale(0.12).elastic(24.0).thickness(0.2);
         let recipe = Self::accurate().hidden(&[1024, 256, 128]).distort(distortion).label_smoothing(0.05);
-        recipe.learning_rate(0.002).weight_decay(0.1).epochs(180)
+        recipe.learning_rate(0.002).epochs(180)
     }
 }

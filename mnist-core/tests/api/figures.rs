@@ -57,7 +57,7 @@ fn figures_say_what_they_show() {
         (sweep.train(&test).unwrap().figure(), "diverged".into()),
         (sweep.hidden(&[10, 20]).train(&test).unwrap().figure(), "Best: learning rate 0.1, hidden".into()),
         (network.show_weights().unwrap(), "80 are left out".into()),
-        (ACCURATE.show_activations(&digit).unwrap(), "Hidden 2: 128 nodes".into()),
+        (ACCURATE.show_activations(&digit).unwrap(), "Hidden 2: 64 nodes".into()),
         (ACCURATE.show_evidence(&digit).unwrap(), "Answer 7".into()),
         (network.show_imagination().unwrap(), "backwards".into()),
         (Stages::from_picture(fixture("seven.bmp")).unwrap().figure(), "Fitted".into()),

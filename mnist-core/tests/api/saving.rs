@@ -19,7 +19,7 @@ fn a_reloaded_network_is_identical() {
     let tensors = safetensors::SafeTensors::deserialize(&tensors).unwrap();
     assert_eq!(
         [tensors.tensor("0.weight").unwrap().shape(), tensors.tensor("4.bias").unwrap().shape()],
-        [&[256, 108][..], &[10]]
+        [&[192, 108][..], &[10]]
     );
 }
 
