@@ -1,6 +1,6 @@
 //! From a picture file to upright grey values of a workable size.
 //!
-//! The decoders are used directly, since the `image` crate would nearly double a notebook's first build.
+//! The decoders are used directly, since the `image` crate would add half again to a notebook's first build.
 
 use crate::data::refuse_by_name;
 use crate::error::{bail, ensure};
