@@ -6,6 +6,8 @@ use crate::Result;
 use crate::error::{bail, ensure};
 
 const INDEX_NAMES: [&str; 7] = ["", "unnamed: 0", "index", "id", "imageid", "image_id", "row"];
+/// Digits and both cases of letters.
+const MOST_CLASSES: usize = 62;
 /// How many rows are looked at to tell labels from pixels.
 const SAMPLE: usize = 2000;
 
@@ -47,7 +49,7 @@ pub(super) fn split_table(
     let start = usize::from(match images.header.first() {
         Some(name) if INDEX_NAMES.contains(&name.as_str()) => width > 1,
         // A few digits in order also count 0, 1, 2, …, and those are labels.
-        _ => counts_rows && fits(width - 1) && (!fits(width) || rows > 256),
+        _ => counts_rows && fits(width - 1) && (!fits(width) || rows > MOST_CLASSES),
     });
     notes.extend((start == 1).then(|| "index column left out".into()));
 

@@ -68,6 +68,12 @@ fn labels_can_be_one_hot_absent_or_count_from_one() {
         &data,
     );
     assert_eq!(load(table(&data, |_, pixels| pixels)).unwrap().labels(), None);
+    let numbered: String = table(&TEST.first(100), |_, pixels| pixels)
+        .lines()
+        .enumerate()
+        .map(|(row, line)| format!("{row},{line}\n"))
+        .collect();
+    assert_eq!(load(numbered).unwrap().labels(), None);
     let in_order = TEST.select(&[3, 2, 1]).unwrap();
     assert_eq!(load(table(&in_order, label_first)).unwrap().labels(), Some(&[0, 1, 2][..]));
 
@@ -142,6 +148,14 @@ fn a_lost_column_does_not_turn_labels_into_pixels() {
     assert_refused(load(short.replace('\n', ",\n")), "looks like labels");
     let header: String = (0..784).map(|pixel| format!(",pixel{pixel}")).collect();
     assert_refused(load(format!("label{header}\n{short}")), "line 2 has 784 values, but the table has 785");
+}
+
+#[test]
+fn a_header_of_images_in_columns_names_no_pixel() {
+    let scratch = Scratch::new();
+    let images = scratch.file("images", "a,b,c,d,digit\n".to_owned() + &"0,0,0,0,255\n".repeat(4));
+    let data = Dataset::load_pair(images, scratch.file("labels", "5,6,7,8,9")).unwrap();
+    assert_eq!((data.digit(4).unwrap().pixels, data.labels()), (Array2::ones((2, 2)), Some(&[5, 6, 7, 8, 9][..])));
 }
 
 #[test]

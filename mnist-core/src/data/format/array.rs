@@ -79,6 +79,7 @@ impl Array {
         let last = self.shape.last().map_or(1, |&length| length.max(1));
         self.numbers = self.numbers.transposed(self.numbers.len() / last, last, 1);
         self.shape.rotate_right(1);
+        self.header.clear();
     }
 
     /// Names the first number that is NaN or infinite.
