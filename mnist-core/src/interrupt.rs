@@ -8,8 +8,6 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-const INTERRUPTED: &str = "interrupted; the variables of earlier cells are kept";
-
 /// Cheap enough to ask in an inner loop. Outside `cargo lab` nothing is ever requested.
 pub(crate) struct Watch {
     file: Option<PathBuf>,
@@ -33,15 +31,16 @@ impl Watch {
         self.presses() > 0
     }
 
-    /// Fails if this very call has been interrupted. So a cell can still score the network that it was training.
+    /// Fails if a long call is interrupted. An error costs a cell its new variables, so a short call is let finish,
+    /// and so is one that began after the interrupt: a cell can still score the network that it was training.
     pub fn check(&self) -> Result<()> {
-        ensure!(self.presses() <= self.presses_at_start, "{INTERRUPTED}");
-        Ok(())
+        let is_long = self.start.elapsed().as_secs() >= 1;
+        if is_long && self.presses_at_start == 0 { self.end_loop() } else { Ok(()) }
     }
 
     /// Fails if this cell has been interrupted. For calls in a learner's own loop, which `?` then ends.
     pub fn end_loop(&self) -> Result<()> {
-        ensure!(!self.requested(), "{INTERRUPTED}");
+        ensure!(!self.requested(), "interrupted; the variables of earlier cells are kept");
         Ok(())
     }
 

@@ -19,13 +19,15 @@ def run(kernel, code):
     return outcome.text
 
 
-def interrupted(kernel, code, presses=1):
+def interrupted(kernel, code, after="go", presses=1):
+    """Presses Interrupt soon after the cell has printed `after`."""
     request = kernel.send(START + code)
-    while (message := kernel.client.get_iopub_msg(timeout=120))["content"].get("text") != "go\n":
+    while after not in (message := kernel.client.get_iopub_msg(timeout=120))["content"].get("text", ""):
         assert message["msg_type"] != "error", message["content"]
+    time.sleep(0.4)
     for _ in range(presses):
-        time.sleep(0.4 / presses)
         kernel.manager.interrupt_kernel()
+        time.sleep(0.05)
     text = kernel.wait(request).text
     time.sleep(0.1)
     return text + kernel.execute(":vars").text
@@ -49,23 +51,25 @@ def test_mnist_and_training_fit_in_300_mb(kernel):
     assert status(kernel, "VmHWM") < 300_000
 
 
-@pytest.mark.parametrize("recipe", ["per_sample()", "accurate()", "full_batch().optimiser(Optimiser::Lbfgs)"])
+@pytest.mark.parametrize(
+    "recipe", ["per_sample()", "accurate().schedule(Schedule::Constant)", "full_batch().optimiser(Optimiser::Lbfgs)"]
+)
 def test_interrupt_keeps_the_network_so_far(kernel, recipe):
     code = f"let run: Run = Recipe::{recipe}.epochs(9999).train(&train.first(20000))?; run.network.score(&train)?"
-    assert "The network so far is kept" in interrupted(kernel, code, presses=2 if "per" in recipe else 1)
+    assert "The network so far is kept" in interrupted(kernel, code, after="left", presses=5)
     run(kernel, "assert!(kept == 7 && run.interrupted && run.network.score(&train)?.accuracy() > 0.5);")
 
 
 def test_interrupt_keeps_a_sweeps_finished_runs(kernel):
     sweep = "Recipe::per_sample().epochs(1).sweep().hidden(&[20]).seeds(5000).train(&train.first(3000))?"
-    assert "finished runs of 5000 are kept" in interrupted(kernel, f"let tuning: Tuning = {sweep}; tuning")
+    assert "finished runs of 5000 are kept" in interrupted(kernel, f"let tuning: Tuning = {sweep}; tuning", "left")
     run(kernel, "assert!(tuning.interrupted && tuning.best()?.accuracies.len() > 1);")
 
 
 @pytest.mark.parametrize(
     "code",
     [
-        "let j = Recipe::full_batch().cost_function(&train)?; loop { j.cost_and_gradient(&j.start())?; kept += 1; }",
+        "let j = Recipe::fast().cost_function(&train.first(9))?; loop { kept += 1; j.cost_and_gradient(&j.start())?; }",
         "let mut net = Network::new(&[2, 2])?; loop { net.train_step(&[0.0; 2], &[0.0; 2], 0.1)?; kept += 1; }",
     ],
 )
