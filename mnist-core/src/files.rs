@@ -1,10 +1,13 @@
 //! Reads and writes whole files. A failed save never damages the file that was there.
 
 use crate::error::ensure;
+use crate::interrupt::{self, Interruptible};
 use crate::{Error, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
+
+const BYTES_AT_ONCE: u64 = 1 << 24;
 
 /// The file's bytes, if there are no more than `limit`.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -17,11 +20,14 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let length = file.metadata()?.len();
     ensure!(length <= limit, "the file has {length} bytes, past the limit of {limit}");
     let mut bytes = Vec::with_capacity(length as usize);
-    file.take(limit).read_to_end(&mut bytes)?;
+    let mut file = file.take(limit);
+    while file.by_ref().take(BYTES_AT_ONCE).read_to_end(&mut bytes)? > 0 {
+        interrupt::check()?;
+    }
     Ok(bytes)
 }
 
-/// Writes a new file beside `path`, and renames it only when it is whole.
+/// Writes a new file beside `path`, and renames it only when it is whole. A missing folder is made.
 pub(crate) fn save(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut attempt = || {
         // Following a link keeps it a link.
@@ -30,14 +36,15 @@ pub(crate) fn save(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Res
         if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
             return Err(io::Error::other("it is read-only, or not a file"));
         }
-        let file =
-            tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder)?;
+        let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         if let Some(old) = old {
             file.as_file().set_permissions(old.permissions())?;
         }
-        let mut writer = BufWriter::with_capacity(1 << 16, file.as_file());
+        let mut writer = BufWriter::with_capacity(1 << 16, Interruptible(file.as_file()));
         write(&mut writer)?;
-        writer.into_inner()?.sync_all()?;
+        writer.into_inner()?.0.sync_all()?;
         Ok(file.persist(target)?)
     };
     attempt()

@@ -17,6 +17,7 @@ mod error;
 mod files;
 mod interrupt;
 pub mod network;
+mod observer;
 pub mod plot;
 pub mod score;
 mod simd;
@@ -29,7 +30,7 @@ pub use {ndarray, ndarray_rand, plotters};
 pub mod prelude {
     pub use crate::data::{Dataset, Digit, Distortion, LabelColumn, Page, Stages};
     pub use crate::network::{Activation, Layer, Loss, Network, Preparation};
-    pub use crate::plot::{Animation, Chart, Figure, Pad};
+    pub use crate::plot::{Animation, Chart, Figure, Live, Pad};
     pub use crate::score::{Prediction, Predictions, Score};
     pub use crate::train::{
         CostFunction, Diagnosis, GradientCheck, History, Optimiser, Recipe, Run, Schedule, Start, Sweep, Trial, Tuning,

@@ -1,8 +1,8 @@
 //! Changes to every image of a data set.
 
 use super::{Dataset, Distortion, MOST_VALUES, Variation, Warper, resize};
-use crate::Result;
 use crate::error::ensure;
+use crate::{Result, interrupt};
 use ndarray::ArrayView2;
 
 impl Dataset {
@@ -40,9 +40,13 @@ impl Dataset {
             "cannot resize {} images to {height}×{width}: a data set holds 1 to {MOST_VALUES} pixels",
             self.len()
         );
-        Ok(self.map_images((height, width), &mut |_, image, out| {
+        let resized = self.map_images((height, width), &mut |_, image, out| {
+            if interrupt::check().is_err() {
+                return;
+            }
             let image = ArrayView2::from_shape(self.image_size(), image).expect("one image");
             out.iter_mut().zip(resize(image, (height, width))).for_each(|(out, pixel)| *out = pixel);
-        }))
+        });
+        interrupt::check().map(|()| resized)
     }
 }

@@ -16,7 +16,7 @@ pub use preparation::Preparation;
 pub(crate) use tuned::{Batch, Tuned};
 
 use crate::error::{bail, check_setting, ensure};
-use crate::interrupt::Watch;
+use crate::interrupt;
 use crate::{Result, simd};
 use ndarray::{Array1, Array2};
 use std::fmt;
@@ -76,7 +76,7 @@ impl Network {
     /// Moves the outputs for one input a little towards the target, by the book's rule.
     pub fn train_step(&mut self, input: &[f32], target: &[f32], learning_rate: f32) -> Result<()> {
         check_setting("the learning rate", learning_rate, 0.0..=f32::MAX)?;
-        Watch::start().end_loop()?;
+        interrupt::refuse()?;
         let mut pass = self.run(input)?;
         check_vector("target", target, pass.outputs().len())?;
         pass.backward(self, target, Loss::BookRule);

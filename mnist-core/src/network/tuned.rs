@@ -3,7 +3,7 @@
 use super::{Network, Pass, Preparation, check_outputs};
 use crate::data::{Dataset, Distortion, Variation, Warper};
 use crate::simd::{Slab, Slabs, SparseRows, Team, sum, vectorised};
-use crate::{Result, interrupt::Watch};
+use crate::{Result, interrupt};
 use ndarray::Array2;
 use std::sync::Mutex;
 
@@ -95,12 +95,12 @@ impl Tuned {
     /// The output layer's sums and its outputs, one row per image.
     pub fn outputs(&self, data: &Dataset, team: &Team) -> Result<[Vec<f32>; 2]> {
         const ROWS: usize = 128;
-        let (classes, watch) = (self.rest.classes(), Watch::start());
+        let classes = self.rest.classes();
         let [mut sums, mut outputs] = [(); 2].map(|()| vec![0.0; data.len() * classes]);
         let mut parts: Vec<_> = sums.chunks_mut(ROWS * classes).zip(outputs.chunks_mut(ROWS * classes)).collect();
         let spare: Mutex<Vec<(Batch, Slab, Pass)>> = Mutex::default();
         team.for_each(&mut parts, |part, (sums, outputs)| {
-            if watch.check().is_err() {
+            if interrupt::check().is_err() {
                 return;
             }
             let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
@@ -112,7 +112,7 @@ impl Tuned {
             outputs.copy_from_slice(pass.outputs());
             spare.lock().expect("no panics").push((batch, scratch, pass));
         });
-        watch.check()?;
+        interrupt::check()?;
         check_outputs(&outputs)?;
         Ok([sums, outputs])
     }

@@ -2,7 +2,7 @@
 
 use super::figure::Figure;
 use super::inside::node_image;
-use super::{display, render};
+use super::render;
 use crate::error::ensure;
 use crate::train::Run;
 use crate::{Result, files};
@@ -42,12 +42,7 @@ impl Animation {
         files::save(path, &mut |file| file.write_all(&self.png()))
     }
 
-    /// Plays this in a notebook. The kernel calls it for a cell's last expression.
-    pub fn evcxr_display(&self) {
-        display::send_png(&self.png(), &format!("{self:?}"));
-    }
-
-    fn png(&self) -> Vec<u8> {
+    pub(super) fn png(&self) -> Vec<u8> {
         render::png(&self.frames.iter().map(|frame| frame.bitmap().halved()).collect::<Vec<_>>())
     }
 }

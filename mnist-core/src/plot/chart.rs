@@ -19,7 +19,7 @@ const MOST_BARS: usize = 64;
 /// let chart = Chart::new("Squares", "x").line("x × x", &squares);
 /// ```
 #[derive(Clone, Default)]
-#[must_use = "a chart shows only as a cell's last expression, without a `;`"]
+#[must_use = "a chart shows only as a cell's last expression, or by `.show()`"]
 pub struct Chart {
     title: String,
     x_name: String,
@@ -27,6 +27,8 @@ pub struct Chart {
     pub(super) logarithmic: [bool; 2],
     /// Where to label the x axis, if not at round numbers.
     pub(super) x_ticks: Vec<f64>,
+    /// How far the x axis reaches at least.
+    pub(super) x_end: Option<f64>,
 }
 
 #[derive(Clone, Default)]
@@ -70,7 +72,7 @@ impl Chart {
     pub(super) fn plot(&self) -> Figure {
         let all = || self.series.iter().flat_map(|series| series.points.iter().chain(&series.band));
         let across = Axis::around(
-            &mut all().map(|point| point.0).chain(self.x_ticks.iter().copied()),
+            &mut all().map(|point| point.0).chain(self.x_ticks.iter().copied()).chain(self.x_end),
             self.logarithmic[0],
             0.03,
         );

@@ -1,5 +1,6 @@
 //! A picture that can be joined to others, shown and saved.
 
+use super::notebook::Content;
 use super::style::Colour;
 use super::text::{NOTE, TITLE, Text};
 use crate::error::bail;
@@ -27,7 +28,7 @@ pub(super) type Point = [f32; 2];
 /// # Ok::<(), mnist_core::Error>(())
 /// ```
 #[derive(Clone, Default)]
-#[must_use = "a figure shows only as a cell's last expression, without a `;`"]
+#[must_use = "a figure shows only as a cell's last expression, or by `.show()`"]
 pub struct Figure {
     pub(super) width: f32,
     pub(super) height: f32,
@@ -74,6 +75,10 @@ impl Figure {
             _ => bail!("{path:?}: a figure is saved as .png or .svg; end the name with one of them"),
         };
         files::save(path, &mut |file| file.write_all(&bytes))
+    }
+
+    pub(super) fn content(&self, description: &str) -> Content {
+        Content::png(&super::render::png(&[self.bitmap().halved()]), description)
     }
 
     pub(super) fn blank(width: f32, height: f32) -> Self {
@@ -150,6 +155,6 @@ fn plain(text: &str) -> String {
 
 impl fmt::Debug for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Figure({})", super::display::without_markers(&self.title))
+        write!(f, "Figure({})", super::notebook::without_markers(&self.title))
     }
 }

@@ -10,15 +10,23 @@ use std::borrow::Borrow;
 impl History {
     /// Loss and accuracy against epochs.
     pub fn figure(&self) -> Figure {
-        curves(&[("training".into(), self)], false)
+        self.curves_up_to(0)
+    }
+
+    /// With room for the epochs still to come.
+    pub(crate) fn curves_up_to(&self, epochs: usize) -> Figure {
+        curves(&[("training".into(), self)], false, epochs)
     }
 }
 
 impl Run {
     /// The training curves, and what went wrong if something did.
     pub fn figure(&self) -> Figure {
-        let stopped = if self.interrupted { ", then interrupted" } else { "" };
-        let title = format!("{}, trained in {:.2} s{stopped}", shape_name(&self.network.sizes()), self.seconds);
+        let (shape, seconds) = (shape_name(&self.network.sizes()), self.seconds);
+        let title = match self.interrupted {
+            true => format!("{shape}, interrupted after {}", self.epochs_done()),
+            false => format!("{shape}, trained in {seconds:.2} s"),
+        };
         self.history
             .figure()
             .titled(&title)
@@ -46,14 +54,15 @@ fn compare(runs: &[&Run]) -> Figure {
             words.truncate(4);
             words.insert(0, format!("run {}", number + 1));
         }
+        words.extend(run.interrupted.then(|| "interrupted".into()));
         (words.join(", "), &run.history)
     });
     // A line search does several times the work of a descent step in one epoch.
     let by_work = runs.iter().flat_map(|run| run.history.points.first()).any(|point| point.learning_rate.is_none());
-    curves(&named.collect::<Vec<_>>(), by_work)
+    curves(&named.collect::<Vec<_>>(), by_work, 0)
 }
 
-fn curves(histories: &[(String, &History)], by_work: bool) -> Figure {
+fn curves(histories: &[(String, &History)], by_work: bool, epochs: usize) -> Figure {
     let x_name = if by_work { "evaluations of cost and gradient" } else { "epochs" };
     let (mut loss, mut accuracy) = (Chart::new("Loss", x_name), Chart::new("Accuracy, %", x_name));
     for (number, (name, history)) in histories.iter().enumerate() {
@@ -79,7 +88,9 @@ fn curves(histories: &[(String, &History)], by_work: bool) -> Figure {
         let (least, most) = values.fold((f64::MAX, 0.0), |(least, most), value| (value.min(least), value.max(most)));
         most / least
     };
-    let long = histories.iter().any(|(_, history)| history.points.len() > 1000);
+    loss.x_end = Some(epochs as f64).filter(|_| epochs > 0);
+    accuracy.x_end = loss.x_end;
+    let long = epochs > 1000 || histories.iter().any(|(_, history)| history.points.len() > 1000);
     loss.logarithmic =
         [long, spread(&mut loss.series.iter().flat_map(|series| &series.points).map(|point| point.1)) > 8.0];
     accuracy.logarithmic[0] = long;

@@ -13,17 +13,25 @@ impl Tuning {
     /// A curve for one setting, or a heat map for two, with the best marked.
     pub fn figure(&self) -> Figure {
         let best = self.best().ok();
-        let figure = if self.axes.len() == 1 { self.curve(best.as_ref()) } else { self.heat_map(best.as_ref()) };
+        let figure = self.chart(best.as_ref());
         let Some((best, accuracy)) = best.as_ref().zip(best.as_ref().and_then(Trial::accuracy)) else {
-            return figure.titled("No run finished without diverging");
+            let title = if self.interrupted {
+                "Interrupted before any run gave a score"
+            } else {
+                "No run finished without diverging"
+            };
+            return figure.titled(title);
         };
-        let (images, stopped) =
-            (self.validation_images, if self.interrupted { " The sweep was interrupted." } else { "" });
-        let note = format!(
-            "Judged on {images} held-back images, so each score is good to about ± {:.2}.{stopped}",
-            100.0 * margin(accuracy, images)
-        );
-        figure.titled(&format!("Best: {} ({:.2}%)", self.describe(best), 100.0 * accuracy)).noted(&note)
+        let images = self.validation_images;
+        let margin = 100.0 * margin(accuracy, images);
+        let heading = if self.interrupted { "Interrupted. Best so far" } else { "Best" };
+        figure
+            .titled(&format!("{heading}: {} ({:.2}%)", self.describe(best), 100.0 * accuracy))
+            .noted(&format!("Judged on {images} held-back images, so each score is good to about ± {margin:.2}."))
+    }
+
+    pub(crate) fn chart(&self, best: Option<&Trial>) -> Figure {
+        if self.axes.len() == 1 { self.curve(best) } else { self.heat_map(best) }
     }
 
     fn curve(&self, best: Option<&Trial>) -> Figure {
@@ -43,7 +51,7 @@ impl Tuning {
             self.trials.iter().filter(|trial| trial.diverged).map(|trial| (trial.values[0], floor)).collect();
         chart.series = vec![
             Series::dots(
-                "best",
+                if best.is_some() { "best" } else { "" },
                 Vec::from_iter(best.and_then(|best| Some((best.values[0], 100.0 * best.accuracy()?)))),
                 ORANGE,
                 7.0,

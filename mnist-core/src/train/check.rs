@@ -5,7 +5,7 @@
 use super::CostFunction;
 use crate::Result;
 use crate::error::ensure;
-use crate::interrupt::Watch;
+use crate::interrupt;
 use crate::network::{Activation, Loss, Network};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use std::fmt;
@@ -42,7 +42,7 @@ impl CostFunction {
 
     /// Checks a gradient that you computed, unrolled like θ.
     pub fn mark_gradient(&self, theta: &Array1<f32>, gradient: &Array1<f32>) -> Result<GradientCheck> {
-        let (network, watch) = (self.network(theta)?, Watch::start());
+        let network = self.network(theta)?;
         ensure!(gradient.len() == theta.len(), "the gradient has {} values, but θ has {}", gradient.len(), theta.len());
         let (claimed, backpropagated) =
             (thetas(&self.network(gradient)?), thetas(&self.network(&self.cost_and_gradient(theta)?.1)?));
@@ -76,7 +76,7 @@ impl CostFunction {
             let suspect = places.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)));
             let mut slopes = Vec::new();
             for &[to, from] in (1..count).map(|k| &places[k * places.len() / count]).chain(suspect) {
-                watch.check()?;
+                interrupt::check()?;
                 let cost = |nudge: f64| {
                     let mut z = z.clone();
                     z.column_mut(to).scaled_add(nudge, &a.column(from));

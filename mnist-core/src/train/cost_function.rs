@@ -6,7 +6,7 @@ use super::lesson::Lesson;
 use crate::Result;
 use crate::data::{Dataset, Distortion};
 use crate::error::ensure;
-use crate::interrupt::Watch;
+use crate::interrupt;
 use crate::network::{Network, Tuned};
 use crate::simd::Team;
 use ndarray::{Array1, ArrayView2};
@@ -55,10 +55,9 @@ impl CostFunction {
     pub fn cost_and_gradient(&self, theta: &Array1<f32>) -> Result<(f64, Array1<f32>)> {
         let mut model = Tuned::new(&self.network(theta)?);
         let (lesson, gradient) = &mut *self.work.lock().unwrap_or_else(PoisonError::into_inner);
-        lesson.watch = Watch::start();
         Team::with(lesson.recipe.cores().min(gradient.lanes()), |team| {
             let tally = gradient.compute(lesson, &model, &lesson.samples(), 0, team).unwrap_or_default();
-            lesson.watch.end_loop()?;
+            interrupt::refuse()?;
             let (cost, gradient) = (lesson.cost(&model, tally), gradient.to_vector(lesson, &mut model, team));
             ensure!(cost.is_finite(), "the cost is {cost}: θ has grown too large; use a lower learning rate");
             model.set_parameters(&gradient);

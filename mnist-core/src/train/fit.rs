@@ -2,16 +2,18 @@
 
 use super::diagnosis::Checkup;
 use super::lesson::{Lesson, Tally};
-use super::progress::Progress;
 use super::stepper::Stepper;
 use super::{Diagnosis, History, Point, Recipe};
 use crate::data::Dataset;
 use crate::error::ensure;
 use crate::network::{Network, Tuned};
+use crate::observer::Observer;
+use crate::plot::Figure;
 use crate::simd::{Team, dot};
-use crate::{Error, Result};
+use crate::{Error, Result, files, interrupt};
 use ndarray_rand::rand::{SeedableRng, rngs::SmallRng, seq::SliceRandom};
 use std::fmt;
+use std::time::Instant;
 
 /// A run of few epochs is recorded several times in each, so that its curve has about this many points.
 const POINTS: usize = 50;
@@ -37,6 +39,16 @@ pub struct Run {
     pub seconds: f64,
 }
 
+/// Hears of each new point of the history, and of how many epochs there will be.
+pub(super) type OnPoint<'a> = dyn FnMut(&History, usize) + 'a;
+
+impl Run {
+    /// Such as "1.50 of 5 epochs".
+    pub(crate) fn epochs_done(&self) -> String {
+        format!("{:.2} of {} epochs", self.history.epochs(), self.recipe.epochs)
+    }
+}
+
 impl Recipe {
     /// Trains a fresh network. The same recipe and data always give the same one.
     pub fn train(&self, data: &Dataset) -> Result<Run> {
@@ -45,7 +57,27 @@ impl Recipe {
 
     /// Trains a copy of this network further. It keeps its own shape, activations and input preparation.
     pub fn resume(&self, network: &Network, data: &Dataset) -> Result<Run> {
-        let mut progress = Progress::start(self.quiet);
+        let mut observer = Observer::start(self.quiet)?;
+        let run = self.fit(network, data, &mut |history, epochs| {
+            let Some(point) = history.points.last() else { return };
+            let line = format_args!("epoch {} of {epochs}   {point}", (10.0 * point.epoch).round() / 10.0);
+            observer.report(point.epoch / epochs as f64, line, &|| history.curves_up_to(epochs));
+        });
+        let run = run.inspect_err(|_| observer.finish(&|| Figure::default().titled("Training failed")))?;
+        observer.finish(&|| run.figure());
+        if let Some(epoch) = run.history.kept_epoch {
+            observer.say(format_args!("Kept the network of epoch {epoch}, which had the lowest validation loss."));
+        }
+        if run.interrupted {
+            files::say(format_args!("Interrupted after {}. The network so far is kept.", run.epochs_done()));
+        }
+        run.diagnosis.iter().for_each(|diagnosis| observer.say(format_args!("{diagnosis}")));
+        Ok(run)
+    }
+
+    /// Trains without a word.
+    pub(super) fn fit(&self, network: &Network, data: &Dataset, on_point: &mut OnPoint<'_>) -> Result<Run> {
+        let start = Instant::now();
         let lesson = Lesson::new(self, network, data)?;
         if let Some(validation) = &self.validation {
             network
@@ -57,18 +89,14 @@ impl Recipe {
         let checkup = Checkup::before(&lesson, &model)?;
 
         let threads = self.cores().min(stepper.useful_threads(&model));
-        let history = Team::with(threads, |team| fit(&lesson, &mut model, &mut stepper, epochs, &mut progress, team))?;
+        let history =
+            Team::with(threads, |team| fit(&lesson, &mut model, &mut stepper, epochs, start, on_point, team))?;
 
-        let interrupted = lesson.watch.requested();
+        let interrupted = interrupt::requested() && history.epochs() < epochs as f64;
         let diagnosis = if interrupted { None } else { checkup.after(&lesson, &model, &history) };
-        if interrupted {
-            let done = history.points.last().map_or(0.0, |point| point.epoch);
-            progress.say(format_args!("Interrupted after {done:.2} of {epochs} epochs. The network so far is kept."));
-        }
-        diagnosis.iter().for_each(|diagnosis| progress.say(format_args!("{diagnosis}")));
         let (sizes, network) = (network.sizes(), model.to_network());
         let recipe = self.clone().hidden(&sizes[1..sizes.len() - 1]).epochs(epochs);
-        Ok(Run { network, history, recipe, diagnosis, interrupted, seconds: progress.seconds() })
+        Ok(Run { network, history, recipe, diagnosis, interrupted, seconds: start.elapsed().as_secs_f64() })
     }
 }
 
@@ -77,7 +105,8 @@ fn fit(
     model: &mut Tuned,
     stepper: &mut Stepper,
     epochs: usize,
-    progress: &mut Progress,
+    began: Instant,
+    on_point: &mut OnPoint<'_>,
     team: &Team,
 ) -> Result<History> {
     let (recipe, mut samples) = (&lesson.recipe, lesson.samples());
@@ -98,7 +127,7 @@ fn fit(
         for index in 0..points_per_epoch {
             let from = edge(index, stepper.batch);
             let stretch = &samples[from..edge(index + 1, stepper.batch)];
-            let tally = if lesson.watch.requested() {
+            let tally = if interrupt::requested() {
                 Tally::default()
             } else {
                 stepper.learn(lesson, model, stretch, epoch, team)
@@ -120,13 +149,10 @@ fn fit(
                 validation_accuracy: validation.map(Tally::accuracy),
                 learning_rate: (!recipe.searches()).then(|| recipe.rate_at(stepper.step - 1, stepper.steps)),
                 evaluations: stepper.evaluations,
-                seconds: progress.seconds(),
+                seconds: began.elapsed().as_secs_f64(),
             };
-            progress.report(
-                point.epoch / epochs as f64,
-                format_args!("epoch {} of {epochs}   {point}", (10.0 * point.epoch).round() / 10.0),
-            );
             history.record(point, model);
+            on_point(&history, epochs);
         }
         if let (Some(patience), Some(loss)) =
             (recipe.patience, history.points.last().and_then(|point| point.validation_loss))
@@ -139,7 +165,7 @@ fn fit(
         }
     }
     if let Some((_, epoch, best)) = best {
-        progress.say(format_args!("Kept the network of epoch {}, which had the lowest validation loss.", epoch + 1));
+        history.kept_epoch = Some(epoch + 1);
         *model = best;
     }
     check_finite(model.parameters().map(|run| dot(run, run)).sum(), recipe, epochs.saturating_sub(1))?;
@@ -158,6 +184,7 @@ fn check_finite(value: f64, recipe: &Recipe, epoch: usize) -> Result<()> {
 
 impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Run({:?}, {:?}, {:.2} s)", self.network, self.history, self.seconds)
+        let stopped = if self.interrupted { ", interrupted" } else { "" };
+        write!(f, "Run({:?}, {:?}, {:.2} s{stopped})", self.network, self.history, self.seconds)
     }
 }

@@ -75,7 +75,8 @@ impl Gradient {
             lane.gradient.parameters_mut().for_each(|run| run.fill(0.0));
             let share = &samples[number * samples.len() / lanes..(number + 1) * samples.len() / lanes];
             let per_pass = share.len().div_ceil(share.len().div_ceil(MOST_PER_PASS).max(1)).max(1);
-            for (index, samples) in share.chunks(per_pass).enumerate().take_while(|_| lesson.watch.check().is_ok()) {
+            for (index, samples) in share.chunks(per_pass).enumerate().take_while(|_| crate::interrupt::check().is_ok())
+            {
                 let index = if repeats { index } else { 0 };
                 let is_new = index == lane.exercises.len();
                 lane.exercises.extend(is_new.then(Exercise::default));

@@ -17,6 +17,8 @@ pub struct History {
     /// At least one per epoch, so a full batch has one per step.
     pub points: Vec<Point>,
     start: Option<f64>,
+    /// The epoch whose network early stopping kept.
+    pub(super) kept_epoch: Option<usize>,
     /// The first hidden nodes' weights, a row each, and the epoch they are from.
     pub(crate) frames: Vec<(f64, Array2<f32>)>,
     next_frame: usize,
@@ -86,8 +88,12 @@ impl History {
         crate::files::save_csv(path.as_ref(), &header, &mut rows)
     }
 
+    pub(super) fn epochs(&self) -> f64 {
+        self.points.last().map_or(0.0, |point| point.epoch)
+    }
+
     pub(super) fn starting_at(start: Option<f64>, model: &Tuned) -> Self {
-        let mut history = Self { points: Vec::new(), start, frames: Vec::new(), next_frame: 0 };
+        let mut history = Self { points: Vec::new(), start, kept_epoch: None, frames: Vec::new(), next_frame: 0 };
         history.film(0.0, model);
         history
     }

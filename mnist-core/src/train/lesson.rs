@@ -4,7 +4,6 @@ use super::Recipe;
 use crate::Result;
 use crate::data::{Dataset, Variation};
 use crate::error::ensure;
-use crate::interrupt::Watch;
 use crate::network::{Activation, Batch, Dropout, Loss, Network, Pass, Preparation, Tuned, largest};
 use crate::simd::{Team, dot};
 use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
@@ -15,7 +14,6 @@ use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 pub(super) struct Lesson {
     pub recipe: Recipe,
     pub data: Dataset,
-    pub watch: Watch,
     classes: usize,
     output: Activation,
 }
@@ -45,13 +43,7 @@ impl Lesson {
             recipe.loss != Loss::CrossEntropy || matches!(output, Activation::Sigmoid | Activation::Softmax),
             "cross-entropy needs sigmoid or softmax outputs, not {output:?}; use `.loss(Loss::SquaredError)`"
         );
-        Ok(Self {
-            recipe: recipe.clone(),
-            data: data.clone(),
-            watch: Watch::start(),
-            classes: network.classes(),
-            output,
-        })
+        Ok(Self { recipe: recipe.clone(), data: data.clone(), classes: network.classes(), output })
     }
 
     /// Every sample of an epoch, in file order.

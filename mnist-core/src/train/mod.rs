@@ -11,7 +11,6 @@ mod line_search;
 mod optimiser;
 mod per_sample;
 mod presets;
-mod progress;
 mod recipe;
 mod start;
 mod stepper;

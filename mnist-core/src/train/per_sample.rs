@@ -94,7 +94,7 @@ impl PerSample {
             if !more {
                 break;
             }
-            let (next, done) = (blocks.next().filter(|_| !lesson.watch.requested()), tally.seen);
+            let (next, done) = (blocks.next().filter(|_| !crate::interrupt::requested()), tally.seen);
             team.both(&mut || tally.add(steps.take(lesson, model, current, sums, &|t| rate(done + t))), &mut || {
                 next.into_iter().for_each(|samples| prepare(other, samples))
             });

@@ -166,7 +166,7 @@ impl Recipe {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Prints neither progress nor advice.
+    /// Shows neither progress nor advice. An interrupted run still says so.
     pub fn quiet(self) -> Self {
         Self { quiet: true, ..self }
     }

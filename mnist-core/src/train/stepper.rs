@@ -90,7 +90,7 @@ impl Stepper {
                 (*step, *evaluations) = (first + tally.seen, first + tally.seen);
             }
             Method::MiniBatch(gradient) => {
-                for samples in samples.chunks(*batch).take_while(|_| !lesson.watch.requested()) {
+                for samples in samples.chunks(*batch).take_while(|_| !crate::interrupt::requested()) {
                     let Some(marks) = gradient.compute(lesson, model, samples, epoch, team) else { break };
                     descend(gradient, model);
                     tally.add(marks);

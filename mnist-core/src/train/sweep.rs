@@ -1,14 +1,14 @@
 //! Tries many settings, and judges them on images held back from training.
 
-use super::progress::Progress;
 use super::{Diagnosis, Recipe};
-use crate::Result;
 use crate::data::Dataset;
 use crate::error::{bail, ensure};
-use crate::interrupt::Watch;
+use crate::observer::Observer;
 use crate::simd::Team;
+use crate::{Result, files, interrupt};
 use std::fmt;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// MNIST's 60,000 become the customary 50,000 and 10,000.
 const TRAINING_SHARE: f64 = 5.0 / 6.0;
@@ -99,62 +99,53 @@ impl Sweep {
 
     /// Trains every combination on five sixths of the data, on all cores, and scores it on the rest.
     pub fn train(&self, data: &Dataset) -> Result<Tuning> {
+        let observer = Observer::start(self.recipe.quiet)?;
         data.required_labels()?;
         let (train, validation) = data.split(TRAINING_SHARE)?;
-        let mut trials = self.trials()?;
+        let trials = self.trials()?;
         let (cores, count) = (self.recipe.cores(), trials.len() * self.seeds);
-        let threads = (cores / count).max(1);
-        let mut runs = Vec::new();
-        for (index, trial) in trials.iter().enumerate() {
-            let recipe = trial.recipe.clone().quiet().threads(threads);
-            let recipe = Recipe { validation: recipe.patience.map(|_| validation.clone()), ..recipe };
-            // No epochs: a mistake in any setting shows at once, and later errors can only mean divergence.
-            recipe.check().and_then(|()| {
-                recipe.clone().epochs(0).train(&train.first(if recipe.searches() { usize::MAX } else { 1 }))
-            })?;
-            let work = recipe.epochs as f64 * (50 + recipe.hidden.iter().sum::<usize>()) as f64;
-            runs.extend(
-                (0..self.seeds as u64).map(|k| (index, work, recipe.clone().seed(recipe.seed.wrapping_add(k)))),
-            );
-        }
-        // The longest first, so that no core is left alone with one at the end.
-        runs.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let jobs = self.jobs(&trials, &train, &validation, (cores / count).max(1))?;
+        let tuning =
+            Tuning { trials, interrupted: false, axes: self.axes.clone(), validation_images: validation.len() };
 
-        let (watch, total) = (Watch::start(), runs.iter().map(|run| run.1).sum::<f64>());
-        let state = Mutex::new((runs.iter(), Vec::new(), 0.0, Progress::start(self.recipe.quiet)));
-        let next = || state.lock().expect("no panics").0.next().filter(|_| !watch.requested());
+        let board = Mutex::new(Board::new(tuning, &jobs, observer));
+        let lock = || board.lock().expect("no panics");
+        let next = AtomicUsize::new(0);
         Team::with(cores.min(count), |team| {
             team.for_each(&mut vec![(); cores], |_, ()| {
-                while let Some((index, work, recipe)) = next() {
-                    let accuracy = match recipe.train(&train) {
-                        Ok(run) if run.interrupted => return,
-                        Ok(run) if run.diagnosis != Some(Diagnosis::Diverged) => {
-                            match run.network.score_on(&validation, threads) {
-                                Err(_) if Watch::start().requested() => return,
-                                score => score.ok().map(|score| score.accuracy()),
-                            }
-                        }
-                        _ => None,
-                    };
-                    let (_, results, done, progress) = &mut *state.lock().expect("no panics");
-                    results.push((*index, recipe.seed.wrapping_sub(self.recipe.seed), accuracy));
-                    *done += work;
-                    progress.report(*done / total, format_args!("run {} of {count}", results.len()));
+                while let Some(job) = jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !interrupt::requested()) {
+                    let accuracy = job.run(&train, &validation, &mut |work| lock().advance(work));
+                    if accuracy.is_some() || !interrupt::requested() {
+                        lock().finished.push((job.trial, job.recipe.seed.wrapping_sub(self.recipe.seed), accuracy));
+                    }
                 }
             })
         });
 
-        let (_, mut results, _, progress) = state.into_inner().expect("no panics");
-        results.sort_by_key(|&(index, seed, _)| (index, seed));
-        for &(index, _, accuracy) in &results {
-            trials[index].accuracies.extend(accuracy);
-            trials[index].diverged |= accuracy.is_none();
+        let board = lock();
+        let (tuning, finished) = (board.tuning(), board.finished.len());
+        board.observer.finish(&|| tuning.figure());
+        if tuning.interrupted {
+            files::say(format_args!("Interrupted. The {finished} finished runs of {count} are kept."));
         }
-        let interrupted = results.len() < count;
-        if interrupted {
-            progress.say(format_args!("Interrupted. The {} finished runs of {count} are kept.", results.len()));
+        Ok(tuning)
+    }
+
+    /// The longest first, so that no core is left alone with one at the end.
+    fn jobs(&self, trials: &[Trial], train: &Dataset, validation: &Dataset, threads: usize) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
+        for (index, trial) in trials.iter().enumerate() {
+            let recipe = trial.recipe.clone().quiet().threads(threads);
+            let recipe = Recipe { validation: recipe.patience.map(|_| validation.clone()), ..recipe };
+            // No epochs: a mistake in any setting shows at once, and later errors can only mean divergence.
+            recipe.check()?;
+            recipe.clone().epochs(0).train(&train.first(if recipe.searches() { usize::MAX } else { 1 }))?;
+            let work = recipe.epochs as f64 * (50 + recipe.hidden.iter().sum::<usize>()) as f64;
+            let seeds = (0..self.seeds as u64).map(|k| recipe.seed.wrapping_add(k));
+            jobs.extend(seeds.map(|seed| Job { trial: index, work, recipe: recipe.clone().seed(seed) }));
         }
-        Ok(Tuning { trials, interrupted, axes: self.axes.clone(), validation_images: validation.len() })
+        jobs.sort_by(|a, b| b.work.total_cmp(&a.work));
+        Ok(jobs)
     }
 
     fn vary(mut self, setting: Setting, mut values: Vec<f64>) -> Self {
@@ -188,6 +179,70 @@ impl Sweep {
         }
         Ok(trials)
     }
+}
+
+/// One run of a sweep.
+struct Job {
+    trial: usize,
+    recipe: Recipe,
+    /// A guess at its time, in any unit.
+    work: f64,
+}
+
+impl Job {
+    /// The validation accuracy, unless the run diverged or was interrupted. `advance` hears of the work as it is done.
+    fn run(&self, train: &Dataset, validation: &Dataset, advance: &mut dyn FnMut(f64)) -> Option<f64> {
+        let mut done = 0.0;
+        let run = self.recipe.fit(&self.recipe.network(train).ok()?, train, &mut |history, epochs| {
+            let before = std::mem::replace(&mut done, history.epochs() / epochs as f64);
+            advance(self.work * (done - before));
+        });
+        advance(self.work * (1.0 - done));
+        let run = run.ok().filter(|run| !run.interrupted && run.diagnosis != Some(Diagnosis::Diverged))?;
+        Some(run.network.score_on(validation, self.recipe.cores()).ok()?.accuracy())
+    }
+}
+
+/// What the cores have done so far.
+struct Board {
+    /// Without any results.
+    blank: Tuning,
+    /// Each run's trial, seed and accuracy.
+    finished: Vec<(usize, u64, Option<f64>)>,
+    runs: usize,
+    work_done: f64,
+    work: f64,
+    observer: Observer,
+}
+
+impl Board {
+    fn new(blank: Tuning, jobs: &[Job], observer: Observer) -> Self {
+        let work = jobs.iter().map(|job| job.work).sum();
+        Self { blank, finished: Vec::new(), runs: jobs.len(), work_done: 0.0, work, observer }
+    }
+
+    fn advance(&mut self, work: f64) {
+        self.work_done += work;
+        let line = format_args!("run {} of {}", self.finished.len() + 1, self.runs);
+        let draw = || with_results(&self.blank, &self.finished).chart(None);
+        if !interrupt::requested() {
+            self.observer.report(self.work_done / self.work, line, &draw);
+        }
+    }
+
+    fn tuning(&self) -> Tuning {
+        Tuning { interrupted: self.finished.len() < self.runs, ..with_results(&self.blank, &self.finished) }
+    }
+}
+
+fn with_results(blank: &Tuning, results: &[(usize, u64, Option<f64>)]) -> Tuning {
+    let (mut tuning, mut results) = (blank.clone(), results.to_vec());
+    results.sort_by_key(|&(trial, seed, _)| (trial, seed));
+    for (trial, _, accuracy) in results {
+        tuning.trials[trial].accuracies.extend(accuracy);
+        tuning.trials[trial].diverged |= accuracy.is_none();
+    }
+    tuning
 }
 
 impl Setting {
@@ -226,6 +281,7 @@ impl Tuning {
         let finished = self.trials.iter().rev().filter_map(|trial| Some((trial.accuracy()?, trial)));
         match finished.max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, best)) => Ok(best.clone()),
+            None if self.interrupted => bail!("this sweep was interrupted before any run gave a score; run it again"),
             None => bail!("no run of this sweep finished without diverging; try lower learning rates"),
         }
     }
@@ -249,6 +305,7 @@ impl fmt::Debug for Trial {
 impl fmt::Debug for Tuning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let best = self.best().map_or("none".into(), |best| self.describe(&best));
-        write!(f, "Tuning({} settings, best: {best})", self.trials.len())
+        let stopped = if self.interrupted { ", interrupted" } else { "" };
+        write!(f, "Tuning({} settings, best: {best}{stopped})", self.trials.len())
     }
 }

@@ -51,11 +51,19 @@ fn other_files_are_not_taken_for_networks() {
 }
 
 #[test]
+fn saving_makes_a_missing_folder() {
+    let scratch = Scratch::new();
+    let (path, network) = (scratch.path("new/deeper/net.safetensors"), Network::new(&[4, 2]).unwrap());
+    network.save(&path).unwrap();
+    assert_eq!(Network::load(path).unwrap(), network);
+}
+
+#[test]
 fn a_failed_save_leaves_the_old_file_alone() {
     let scratch = Scratch::new();
     let (path, network) = (scratch.file("precious", "old"), Network::new(&[4, 2]).unwrap());
     assert_refused(Network { layers: Vec::new(), ..network.clone() }.save(&path), "0 layers");
-    assert_refused(network.save(scratch.path("missing/net")), "not saved");
+    assert_refused(network.save(scratch.path("precious/net")), "not saved");
     let mut permissions = fs::metadata(&path).unwrap().permissions();
     permissions.set_readonly(true);
     fs::set_permissions(&path, permissions).unwrap();

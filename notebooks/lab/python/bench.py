@@ -4,6 +4,7 @@ import argparse
 import functools
 import math
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -25,6 +26,8 @@ HEADLINE = {
     "figure": ("Draw and save the curves and the score", []),
     "photo": ("Read a 12-megapixel photo", []),
     "restart": ("Kernel restart to first picture", []),
+    "empty-cell": ("An empty cell, median of 40", []),
+    "live": ("Per-sample, 25 epochs, in the kernel with its live curves", []),
 }
 WIDE = {
     **{f"hidden:{n}": (f"One epoch, hidden nodes {n}", ONLINE) for n in ("10", "37", "2000", "200,100,50")},
@@ -50,7 +53,7 @@ def kernel_seconds() -> dict[str, float]:
     def wait_for_picture(kernel: Kernel, code: str) -> float:
         start = time.perf_counter()
         outcome = kernel.execute(code)
-        if not any("image/png" in output.get("data", {}) for output in outcome.outputs):
+        if not outcome.pictures:
             sys.exit(outcome.text)
         return time.perf_counter() - start
 
@@ -73,8 +76,37 @@ def peer_seconds(peer: str, workload: str) -> list[float]:
     ]
 
 
+def medians(cells: list[tuple[Kernel, str]], count: int) -> list[float]:
+    """Takes turns, so that a busy moment slows all alike."""
+
+    def seconds(kernel: Kernel, code: str) -> float:
+        start = time.perf_counter()
+        outcome = kernel.execute(code)
+        if not outcome.ok:
+            sys.exit(outcome.text)
+        return time.perf_counter() - start
+
+    return [statistics.median(times) for times in zip(*([seconds(*cell) for cell in cells] for _ in range(count)))]
+
+
+def relay_seconds(workload: str) -> tuple[float, str, float]:
+    """Our time, and the name and time of the same thing without the relay's work."""
+    with Kernel() as kernel:
+        if workload == "empty-cell":
+            with Kernel(name="stock") as stock:
+                ours, theirs = medians([(kernel, "();"), (stock, "();")], 40)
+            return ours, "the stock kernel", theirs
+        kernel.execute(f"{PRELUDE}\nlet train: Dataset = Dataset::mnist_train()?;")
+        cells = [(kernel, f"Recipe::per_sample().epochs(25){quiet}.train(&train)?;") for quiet in ("", ".quiet()")]
+        ours, theirs = medians(cells, 7)
+        return ours, "`quiet()`", theirs
+
+
 def row(workload: str) -> str:
     description, peers = WORKLOADS[workload]
+    if workload in ("empty-cell", "live"):
+        ours, name, plain = relay_seconds(workload)
+        return f"| {description} | {ours:.3g} s | | {name} {plain:.3g} s | {plain / ours:.2f}× |"
     if workload in ("cell", "restart"):
         ours, accuracy = kernel_seconds()[workload], math.nan
     else:

@@ -19,14 +19,11 @@ def run(path: Path, save: bool) -> bool:
     code = [(number, cell) for number, cell in enumerate(notebook.cells, 1) if cell.cell_type == "code"]
     with Kernel(path.resolve().parent) as kernel:
         for count, (number, cell) in enumerate(code, 1):
-            outcome = kernel.check(cell.source)
+            outcome = kernel.execute(cell.source)
             if not outcome.ok:
                 print(f"{path.name}: cell {number} (code cell {count}) failed:", file=sys.stderr)
                 print(f"\n{cell.source}\n\n{outcome.text}", file=sys.stderr)
                 return False
-            for output in outcome.outputs:
-                if "execution_count" in output:
-                    output["execution_count"] = count
             cell.outputs, cell.execution_count = nbformat.from_dict(outcome.outputs), count
     if save:
         whole = path.with_name(f".{path.name}.saving")

@@ -13,9 +13,14 @@ pub fn configure(places: &Places) -> Result<()> {
         "argv": [std::env::current_exe()?, "kernel", "{connection_file}"],
         "display_name": "Rust",
         "language": "rust",
-        "interrupt_mode": "signal",
+        "interrupt_mode": "message",
     });
     places::write(&places.own.join("kernels/rust/kernel.json"), &kernelspec.to_string())?;
+    let extension = places.own.join("labextensions/show-error");
+    let build = json!({"load": "static/show-error.js", "extension": "./extension"});
+    let package = json!({"name": "show-error", "version": "1.0.0", "jupyterlab": {"_build": build}});
+    places::write(&extension.join("package.json"), &package.to_string())?;
+    places::write(&extension.join("static/show-error.js"), include_str!("../assets/show-error.js"))?;
     let server = json!({
         // Root is the only user in many containers.
         "ServerApp": {"ip": "127.0.0.1", "allow_root": true},
@@ -25,7 +30,10 @@ pub fn configure(places: &Places) -> Result<()> {
         "LanguageServerManager": {"autodetect": false},
     });
     places::write(&places.cache.join("jupyter/config/jupyter_server_config.json"), &server.to_string())?;
-    let settings = json!({"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}});
+    let settings = json!({"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},
+        // The relay bounds the outputs. Lab's own limit would hide an error behind the fiftieth.
+        "@jupyterlab/notebook-extension:tracker": {"maxNumberOutputs": 1000},
+    });
     places::write(
         &places.jupyter_environment().join("share/jupyter/lab/settings/overrides.json"),
         &settings.to_string(),
@@ -62,6 +70,13 @@ pub fn run_notebooks(places: &Places, arguments: &[OsString]) -> Result<ExitStat
 pub fn bench(places: &Places, arguments: &[OsString]) -> Result<ExitStatus> {
     let environment = places.cache.join("peers");
     setup::python_environment(places, &environment, "the Python peers", include_str!("../python/peers.txt"))?;
+    // The peer of the relay. Lab's own settings keep it out of Lab.
+    let stock = json!({
+        "argv": [places.evcxr(), "--control_file", "{connection_file}"],
+        "display_name": "Stock evcxr",
+        "env": {"JUPYTER_PATH": environment, "EVCXR_CONFIG_DIR": environment},
+    });
+    places::write(&places.own.join("kernels/stock/kernel.json"), &stock.to_string())?;
     hand_over(python(places, &environment).arg(places.asset("python/bench.py")).args(arguments))
 }
 

@@ -1,13 +1,13 @@
 //! `cargo lab`: sets up Jupyter Lab and the Rust kernel, and runs them.
 
 mod excerpt;
-mod interrupt;
 mod jupyter;
 mod kernel;
 mod places;
 mod pool;
 mod rust_src;
 mod setup;
+mod system;
 
 use anyhow::{Result, bail};
 use places::Places;
@@ -33,6 +33,9 @@ fn main() -> ExitCode {
 }
 
 fn launch(arguments: &[OsString]) -> Result<ExitStatus> {
+    if kernel::compiler::is_wanted(arguments) {
+        return kernel::compiler::run(arguments);
+    }
     let rest = arguments.get(1..).unwrap_or_default();
     let ready = || Places::find().and_then(|places| setup::ensure(&places).map(|()| places));
     match (arguments.first().and_then(|first| first.to_str()), rest) {
@@ -40,7 +43,7 @@ fn launch(arguments: &[OsString]) -> Result<ExitStatus> {
             println!("{USAGE}");
             Ok(ExitStatus::default())
         }
-        (Some("kernel"), [connection_file]) => kernel::run(&Places::find()?, connection_file.as_ref()),
+        (Some("kernel"), [connection_file]) => match kernel::run(Places::find()?, connection_file.as_ref())? {},
         (Some("setup"), []) => ready().map(|_| ExitStatus::default()),
         (Some("kernel" | "setup"), _) => bail!("the commands are\n{USAGE}"),
         (Some("run"), _) => jupyter::run_notebooks(&ready()?, rest),

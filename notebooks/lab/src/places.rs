@@ -40,6 +40,10 @@ impl Places {
         self.evcxr_root().join("bin").join(format!("evcxr_jupyter{EXE_SUFFIX}"))
     }
 
+    pub fn cell_library(&self) -> PathBuf {
+        self.own.join("liblab_cell.rlib")
+    }
+
     pub fn jupyter_environment(&self) -> PathBuf {
         self.cache.join(format!("jupyterlab-{:.8}", digest(&JUPYTERLAB)))
     }

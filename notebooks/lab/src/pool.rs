@@ -24,6 +24,9 @@ pub fn prepare_template(places: &Places) -> Result<()> {
     }
     forget_removed_checkouts(places);
     places::write(&places.own.join("checkout"), &places.checkout.to_string_lossy())?;
+    let mut cell_library = std::process::Command::new("rustc");
+    cell_library.args(["--edition=2024", "--crate-type=rlib", "--crate-name=lab_cell", "-O", "-o"]);
+    cell_library.arg(places.cell_library()).arg(places.asset("cell/src/lib.rs"));
     let mut warm_up = jupyter::python(places, &places.jupyter_environment());
     warm_up.arg(places.asset("python/warm_up.py")).current_dir(places.checkout.join("notebooks")).env(WARMING, "1");
     setup::step(
@@ -31,7 +34,7 @@ pub fn prepare_template(places: &Places) -> Result<()> {
         "mnist-core for the kernel",
         "Building",
         "about 2 minutes at first, less after an edit",
-        &mut [warm_up],
+        &mut [cell_library, warm_up],
     )?;
     places::write(&path, &stamp)
 }
@@ -77,8 +80,6 @@ fn furnish(places: &Places, folder: BuildFolder) -> Result<BuildFolder> {
     )?;
     places::write(&folder.path.join("lib.rs"), "")?;
     places::write(&folder.path.join("Cargo.lock"), &fs::read_to_string(places.checkout.join("Cargo.lock"))?)?;
-    places::write(&folder.path.join("config").join("init.evcxr"), include_str!("../assets/cell_guard.rs"))?;
-    let _ = fs::remove_file(folder.path.join("types"));
     // Each cell of the last kernel left a library behind.
     let is_cell = |file: &PathBuf| {
         file.file_name().is_some_and(|name| name.to_string_lossy().trim_start_matches("lib").starts_with("code_"))
@@ -90,7 +91,9 @@ fn furnish(places: &Places, folder: BuildFolder) -> Result<BuildFolder> {
 /// Changes whenever the kernel's build of mnist-core would.
 fn stamp(places: &Places) -> Result<String> {
     let core = places.checkout.join("mnist-core");
-    let mut files = [files_in(&core.join("src")), files_in(&places.asset("assets"))].concat();
+    let mut files =
+        [files_in(&core.join("src")), vec![places.asset("assets/workspace.toml")], files_in(&places.asset("cell"))]
+            .concat();
     files.extend([core.join("Cargo.toml"), core.join("build.rs"), places.checkout.join("Cargo.lock")]);
     let changed: Vec<_> = files.iter().map(|file| file.metadata().and_then(|file| file.modified()).ok()).collect();
     Ok(places::digest(&(rust_src::rustc(&["-vV"])?, files, changed)))

@@ -5,6 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from helpers import LOAD, run
+from rust_kernel import PRELUDE, Kernel
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 
@@ -25,3 +27,19 @@ def kernelspec(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JUPYTER_PATH", str(folder))
         yield
+
+
+@pytest.fixture(scope="session")
+def shared_kernel():
+    with Kernel() as kernel:
+        yield kernel
+
+
+@pytest.fixture
+def kernel(shared_kernel):
+    """With the crate, `train` and `kept`, whatever the last test did."""
+    variables = shared_kernel.execute(":vars").text
+    if "train: " not in variables or "kept: " not in variables:
+        run(shared_kernel, PRELUDE)
+        run(shared_kernel, LOAD)
+    return shared_kernel

@@ -21,8 +21,9 @@ expect.set_options(timeout=120_000)
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     log = tmp_path_factory.mktemp("lab") / "log"
+    command = ["cargo", "lab", "--no-browser", "--port", "8971", f"--LabApp.user_settings_dir={log.parent}"]
     with log.open("w") as file:
-        server = subprocess.Popen(["cargo", "lab", "--no-browser", "--port", "8971"], cwd=NOTEBOOKS, stderr=file)
+        server = subprocess.Popen(command, cwd=NOTEBOOKS, stderr=file)
     try:
         while not (address := re.search(r"(http://127\.0\.0\.1:\d+)/lab\?token=(\w+)", log.read_text())):
             assert server.poll() is None, log.read_text()
@@ -48,17 +49,27 @@ def open_notebook(lab, request):
             return page
 
         yield opened
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{request.node.name}.png"))
+        screenshot(page, request.node.name)
         browser.close()
     copy.unlink()
+
+
+def screenshot(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def choose(page, menu, *items):
+    page.locator(".lm-MenuBar-itemLabel", has_text=menu).click()
+    for item in items:
+        page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
 
 
 def cell_with(page, text):
     return page.locator(".jp-CodeCell").filter(has=page.locator(".cm-content", has_text=text)).first
 
 
-def start(cell, replace=None):
+def edit(cell, replace=None):
     editor = cell.locator(".cm-content")
     editor.click()
     if replace:
@@ -66,6 +77,10 @@ def start(cell, replace=None):
         assert replace[0] in text
         cell.page.keyboard.press("Control+A")
         cell.page.keyboard.insert_text(text.replace(*replace))
+
+
+def start(cell, replace=None):
+    edit(cell, replace)
     # A quick cell shows its star too briefly for polling to see.
     watch = "e => { window.started = new Promise(r => new MutationObserver(r).observe(e, {childList: true})) }"
     cell.locator(".jp-InputPrompt").evaluate(watch)
@@ -117,10 +132,33 @@ def test_train_edit_rerun_interrupt(open_notebook):
     assert narrow != wide and 0.85 < narrow_score < 0.95 < 0.97 < wide_score
 
     start(training, ("usize = 5", "usize = 5000"))
-    expect(training).to_contain_text("left")
+    frames = {picture(training)}
+    while len(frames) < 3:
+        expect(training.locator(".jp-OutputArea img")).not_to_have_attribute("src", picture(training))
+        frames.add(picture(training))
+    screenshot(page, "live")
     page.locator('[data-command="notebook:interrupt-kernel"]').first.click()
     expect(training).to_contain_text("The network so far is kept")
     assert picture(training) and printed(page, "(run.interrupted, train.len())") == "(true, 60000)"
+
+
+def test_run_all_stops_at_an_error(open_notebook):
+    page = open_notebook("03-train-and-score.ipynb")
+    training, later = cell_with(page, "let hidden_nodes"), cell_with(page, "network.predict")
+    choose(page, "Run", "Run All Cells")
+    expect(later.locator(".jp-InputPrompt")).to_have_text("[4]:")
+    expect(page.get_by_text("Rust | Idle")).to_be_visible()
+
+    edit(training, ("f64 = 0.1", "f64 = 1"))
+    page.set_viewport_size({"width": 1300, "height": 650})
+    choose(page, "Settings", "Theme", "JupyterLab Dark")
+    expect(page.locator("#jupyterlab-splash")).to_be_hidden()
+    choose(page, "Run", "Run All Cells")
+    expect(training.get_by_text("mismatched types")).to_be_in_viewport()
+    expect(page.get_by_text("Rust | Idle")).to_be_visible()
+    expect(later.locator(".jp-InputPrompt")).to_have_text("[ ]:")
+    expect(page.locator(".jp-OutputArea img")).to_have_count(0)
+    expect(training.get_by_text("mismatched types")).to_be_in_viewport()
 
 
 def test_draw_a_digit(open_notebook):

@@ -3,6 +3,7 @@
 use super::{MOST_BYTES, truncated};
 use crate::Result;
 use crate::error::{bail, ensure};
+use crate::interrupt::{self, Interruptible};
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use rawzip::{CompressionMethod, ZipArchive};
 use std::io::{self, Read};
@@ -56,16 +57,17 @@ pub(super) fn unzip(packed: &[u8], budget: &mut Budget) -> Result<Vec<(String, V
 impl Budget {
     fn unpack<'a>(&mut self, packed: usize, open: &dyn Fn() -> Box<dyn Read + 'a>) -> Result<Vec<u8>> {
         let usual = (packed as u64 * USUAL_RATIO).min(self.0).min(MOST_BYTES / 8);
-        let (mut reader, mut bytes) = (open().take(usual), Vec::new());
-        reader.read_to_end(&mut bytes).map_err(truncated)?;
+        let failed = |cause| interrupt::check().err().unwrap_or_else(|| truncated(cause));
+        let (mut reader, mut bytes) = (Interruptible(open()).take(usual), Vec::new());
+        reader.read_to_end(&mut bytes).map_err(failed)?;
         reader.set_limit(self.0 - bytes.len() as u64 + 1);
-        let more = io::copy(&mut io::BufReader::with_capacity(1 << 18, reader), &mut io::sink()).map_err(truncated)?;
+        let more = io::copy(&mut io::BufReader::with_capacity(1 << 18, reader), &mut io::sink()).map_err(failed)?;
         let size = bytes.len() as u64 + more;
         self.check(size)?;
         self.0 -= size;
         if more > 0 {
             bytes = Vec::with_capacity(size as usize);
-            open().read_to_end(&mut bytes).map_err(truncated)?;
+            Interruptible(open()).read_to_end(&mut bytes).map_err(failed)?;
         }
         Ok(bytes)
     }

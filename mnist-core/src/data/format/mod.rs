@@ -47,6 +47,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Array>> {
 
 fn parse_within(bytes: std::borrow::Cow<'_, [u8]>, budget: &mut Budget, depth: usize) -> Result<Vec<Array>> {
     ensure!(depth <= MOST_WRAPPERS, "the archives are nested more than {MOST_WRAPPERS} deep; unpack the file first");
+    crate::interrupt::check()?;
     refuse_by_name(&bytes)?;
     match &bytes[..] {
         [0x1f, 0x8b, ..] => parse_within(archive::gunzip(&bytes, budget)?.into(), budget, depth + 1),

@@ -5,7 +5,7 @@ use super::without_bom;
 use crate::data::MOST_VALUES;
 use crate::data::labels::is_label_name;
 use crate::error::{bail, ensure};
-use crate::interrupt::Watch;
+use crate::interrupt;
 use crate::simd::{Team, cores, keep_where, vectorised};
 use crate::{Error, Result};
 use memchr::{memchr2, memchr2_iter, memrchr2};
@@ -52,10 +52,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
         let end = memchr2(b'\n', b'\r', &text[least..]).map_or(text.len(), |offset| least + offset + 1);
         parts.push((std::mem::replace(&mut next, end)..end, Ok(Numbers::default())));
     }
-    let watch = Watch::start();
     Team::with(cores().min(parts.len()), |team| {
         team.for_each(&mut parts, |_, (part, numbers)| {
-            *numbers = watch.check().and_then(|()| {
+            *numbers = interrupt::check().and_then(|()| {
                 match table.plain_bytes(part.clone(), width).filter(|_| table.words.is_empty()) {
                     Some(bytes) => Ok(Numbers::Bytes(bytes)),
                     None => table.numbers(part.clone(), width),

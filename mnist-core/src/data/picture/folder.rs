@@ -2,7 +2,7 @@
 
 use crate::data::{Dataset, Digit};
 use crate::error::{bail, ensure};
-use crate::interrupt::Watch;
+use crate::interrupt;
 use crate::simd::{Team, cores};
 use crate::{Error, Result, files};
 use std::path::{Path, PathBuf};
@@ -36,11 +36,11 @@ pub(in crate::data) fn read_folder(folder: &Path) -> Result<Dataset> {
         );
     }
 
-    let (watch, mut digits) = (Watch::start(), vec![None; pictures.len()]);
+    let mut digits = vec![None; pictures.len()];
     Team::with(cores().min(pictures.len()), |team| {
         team.for_each(&mut digits, |index, digit| {
             let (path, label) = &pictures[index];
-            *digit = Some(watch.check().and_then(|()| Ok(Digit { label: *label, ..Digit::from_picture(path)? })));
+            *digit = Some(interrupt::check().and_then(|()| Ok(Digit { label: *label, ..Digit::from_picture(path)? })));
         })
     });
     Dataset::from_digits(&digits.into_iter().flatten().collect::<Result<Vec<_>>>()?)

@@ -2,7 +2,7 @@
 
 mod server;
 
-use super::display;
+use super::notebook;
 use crate::Result;
 use crate::data::{Digit, Stages};
 use crate::error::bail;
@@ -38,8 +38,8 @@ impl Network {
             answer.unwrap_or_else(|| "null".into())
         })?;
         let pad = Pad { server, drawn };
-        if std::env::var_os("EVCXR_IS_RUNTIME").is_some() {
-            pad.evcxr_display();
+        if notebook::has_kernel() {
+            pad.show();
         }
         Ok(pad)
     }
@@ -54,10 +54,9 @@ impl Pad {
         }
     }
 
-    /// Shows the pad in a notebook. The kernel calls it for a cell's last expression.
-    pub fn evcxr_display(&self) {
+    pub(super) fn page(&self) -> String {
         let page = include_str!("pad.html").replace("{address}", &self.server.url());
-        display::send("text/html", &format!("{page}<script>{}</script>", include_str!("pad.js")));
+        format!("{page}<script>{}</script>", include_str!("pad.js"))
     }
 }
 

@@ -1,0 +1,45 @@
+use super::*;
+
+/// With a letter for each addition, and no white space.
+fn outline(source: &str) -> String {
+    let mut code = Cell::new(source).unwrap().code;
+    for (addition, letter) in [(BEGIN, "B"), (CHECK, "C"), (SHOW[0], "<"), (SHOW[1], ">"), (FINISH, "F")] {
+        code = code.replace(addition, letter);
+    }
+    code.split_whitespace().collect()
+}
+
+#[test]
+fn the_last_expression_is_shown() {
+    assert_eq!(outline(":dep a\n// 手\nlet x = \"手\"; x.len()? // done"), ":depa//手Bletx=\"手\";<x.len()?>//doneF");
+    assert_eq!(outline("vec![1]"), "B<vec![1]>F");
+    assert_eq!(outline("x;"), "Bx;F");
+    assert_eq!(outline("#![allow(x)]\nfn f() {} f()"), "#![allow(x)]fnf(){}B<f()>F");
+}
+
+#[test]
+fn items_and_commands_alone_do_not_run() {
+    for source in ["use a::*;\nstruct A;", ":vars", "!ls", ""] {
+        assert!(!Cell::new(source).unwrap().runs, "{source}");
+    }
+}
+
+#[test]
+fn loops_look_for_interrupt_unless_they_are_tight_or_constant() {
+    assert_eq!(outline("for i in a { for j in b { x += j; } }"), "Bforiina{Cforjinb{x+=j;}}F");
+    assert_eq!(outline("fn f() { for i in a { g(i) } while b {} }"), "fnf(){foriina{Cg(i)}whileb{C}}");
+    assert_eq!(outline("const fn f() { loop {} } const A: u8 = loop {};"), "constfnf(){loop{}}constA:u8=loop{};");
+}
+
+#[test]
+fn lines_lead_back_to_the_users() {
+    let cell = Cell::new(":dep a\nlet (a, mut b) = c;\nloop { d\n}").unwrap();
+    let line_of = |text| cell.users_line(1 + cell.code.lines().position(|line| line.contains(text)).unwrap());
+    assert_eq!([line_of("= c"), line_of("loop"), line_of(" d"), line_of("check")], [Some(2), Some(3), Some(3), None]);
+    assert_eq!((cell.variables, cell.commands), (vec!["a".into(), "b".into()], vec![":dep a".into()]));
+}
+
+#[test]
+fn an_open_bracket_is_found() {
+    assert_eq!(Cell::new("// a\nlet x = f(1;\n").err(), Some(Unbalanced { line: 2, column: 9 }));
+}
