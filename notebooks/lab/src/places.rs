@@ -1,35 +1,43 @@
 //! Where things are: the checkout, and the per-user cache that all checkouts share.
 
+use crate::files::digest;
 use anyhow::{Context, Result, ensure};
 use std::env::{self, consts::EXE_SUFFIX};
-use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 pub const EVCXR_VERSION: &str = "0.22.0";
 pub const JUPYTERLAB: &str = include_str!("../python/jupyterlab.txt");
+/// A kernelspec names its checkout in this variable.
+pub const CHECKOUT: &str = "MNIST_LAB_CHECKOUT";
 
 pub struct Places {
     pub checkout: PathBuf,
     pub cache: PathBuf,
-    /// This checkout's kernelspec and build folders.
+    /// Holds a folder for each checkout.
+    pub checkouts: PathBuf,
+    /// This checkout's kernelspec, open tabs and build folders.
     pub own: PathBuf,
 }
 
 impl Places {
     pub fn find() -> Result<Self> {
-        let checkout =
-            Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).context("the checkout has moved")?.to_owned();
+        let checkout = find_checkout()?;
         let cache = std::path::absolute(
             cache_folder().context("there is no home folder; set MNIST_LAB_CACHE to a folder for the tools")?,
         )?;
-        let own = without_spaces(&cache)?.join("checkouts").join(digest(&checkout));
+        let checkouts = without_spaces(&cache)?.join("checkouts");
+        let own = checkouts.join(digest(&checkout));
         for folder in [&cache, &own] {
             fs::create_dir_all(folder).with_context(|| {
                 format!("cannot create {folder:?}; set MNIST_LAB_CACHE to a folder you can write to")
             })?;
         }
-        Ok(Self { checkout, cache, own })
+        Ok(Self { checkout, cache, checkouts, own })
+    }
+
+    pub fn core(&self) -> PathBuf {
+        self.checkout.join("mnist-core")
     }
 
     pub fn evcxr_root(&self) -> PathBuf {
@@ -38,10 +46,6 @@ impl Places {
 
     pub fn evcxr(&self) -> PathBuf {
         self.evcxr_root().join("bin").join(format!("evcxr_jupyter{EXE_SUFFIX}"))
-    }
-
-    pub fn cell_library(&self) -> PathBuf {
-        self.own.join("liblab_cell.rlib")
     }
 
     pub fn jupyter_environment(&self) -> PathBuf {
@@ -58,43 +62,21 @@ pub fn python_in(environment: &Path) -> PathBuf {
     if cfg!(windows) { environment.join("Scripts").join("python.exe") } else { environment.join("bin").join("python") }
 }
 
-pub fn digest(value: &impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+/// An environment variable that names a folder.
+pub fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// A file to lock. The system releases the lock when the last process that holds the file ends, however it ends.
-pub fn lock_file(path: &Path) -> Result<File> {
-    File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
-        .with_context(|| format!("cannot open {path:?}"))
-}
-
-/// Leaves a file that is right untouched, and never lets another process see half of one.
-pub fn write(path: &Path, text: &str) -> Result<()> {
-    if fs::read_to_string(path).is_ok_and(|old| old == text) {
-        return Ok(());
-    }
-    let temporary = path.with_extension(format!("{}.tmp", std::process::id()));
-    let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(&temporary, text));
-    written.and_then(|()| fs::rename(&temporary, path)).with_context(|| format!("cannot write {path:?}"))
-}
-
-/// Every file below a folder, in order, less rustc's scratch files.
-pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
-    entries.retain(|entry| !entry.ends_with("incremental"));
-    entries.into_iter().flat_map(|entry| if entry.is_dir() { files_in(&entry) } else { vec![entry] }).collect()
+/// Found as the program runs, so that a checkout can be moved. Links and letter case make no second checkout.
+fn find_checkout() -> Result<PathBuf> {
+    let clues = [variable(CHECKOUT), variable("CARGO_MANIFEST_DIR"), env::current_exe().ok(), env::current_dir().ok()];
+    let is_checkout = |folder: &&Path| folder.join("notebooks/lab/Cargo.toml").exists();
+    let checkout = clues.iter().flatten().find_map(|clue| clue.ancestors().find(is_checkout));
+    let checkout = checkout.context("the checkout has moved; run `cargo lab install-kernel` in its new place")?;
+    Ok(dunce::canonicalize(checkout)?)
 }
 
 fn cache_folder() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let usual = || match env::consts::OS {
         "windows" => variable("LOCALAPPDATA"),
         "macos" => Some(env::home_dir()?.join("Library/Caches")),

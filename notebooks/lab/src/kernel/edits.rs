@@ -3,7 +3,7 @@
 //! The stock kernel knows a variable's type by its name alone. It would read the old bytes in the new layout.
 
 use super::syntax;
-use crate::places::files_in;
+use crate::files::files_in;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,24 +1,25 @@
 //! The stock kernel, running in a build folder of its own.
 
-use super::compiler;
 use super::event::Events;
 use super::message::Message;
 use super::pipes::Pipes;
-use super::signals::Signals;
+use super::pool;
 use super::sockets::{Connection, Outlet, Sockets};
+use crate::build_folder::{BuildFolder, RUSTFLAGS};
 use crate::places::Places;
+use crate::signals::Signals;
 use crate::system::Family;
-use crate::{excerpt, pool, rust_src};
+use crate::toolchain::Toolchain;
+use crate::{compiler, files, setup};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-/// Settings meant for other builds. Some break the kernel, and the rest would rebuild mnist-core.
-const FOREIGN_SETTINGS: [&str; 6] =
-    ["CARGO_INCREMENTAL", "CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WRAPPER", "EVCXR_"];
+/// Changes the kernel's manifest, to no effect but that its analyser reads everything anew.
+pub const REREAD: &str = ":opt 3";
 
 /// Dropping it ends the kernel, its builds and whatever its cells started.
 pub struct Evcxr {
@@ -26,7 +27,9 @@ pub struct Evcxr {
     pub pipes: Pipes,
     pub signals: Signals,
     control: Outlet,
-    folder: PathBuf,
+    folder: BuildFolder,
+    is_library_hidden: bool,
+    is_pinned: bool,
     process: Child,
     _subscription: Outlet,
     _family: Family,
@@ -35,19 +38,22 @@ pub struct Evcxr {
 
 impl Evcxr {
     pub fn start(places: &Places, sockets: &Sockets, events: &Events) -> Result<Self> {
-        let folder = pool::claim(places)?;
+        let toolchain = Toolchain::find()?;
+        setup::kernel(places, &toolchain)?;
+        let (folder, lock) = pool::claim(places)?;
         let (family, connection) = (Family::new()?, Connection::fresh()?);
-        let (pipes, signals) = (Pipes::open(events)?, Signals::create(folder.path.join("signals"))?);
+        let (pipes, signals) = (Pipes::open(events)?, Signals::create(folder.0.join("signals"))?);
         // A temporary file is its owner's alone, and this one holds the key.
-        let mut connection_file = tempfile::NamedTempFile::new_in(folder.path.join("signals"))?;
+        let mut connection_file = tempfile::NamedTempFile::new_in(folder.0.join("signals"))?;
         connection_file.write_all(connection.to_json().as_bytes())?;
+        rename_library_roots(&folder, "lib.rs", "hidden");
 
-        let mut kernel = command(places, &folder.path)?;
+        let mut kernel = command(places, &toolchain, &folder)?;
         pipes.hand_to(&mut kernel)?;
         signals.hand_to(&mut kernel);
-        compiler::hand_to(&mut kernel, &places.cell_library())?;
+        compiler::hand_to(&mut kernel, &folder)?;
         // With the lock as its input, the kernel holds the folder for as long as it lives.
-        kernel.arg("--control_file").arg(connection_file.path()).stdin(folder.lock);
+        kernel.arg("--control_file").arg(connection_file.path()).stdin(lock);
         let mut process = family.spawn(&mut kernel).context("cannot start the kernel")?;
         while !connection.is_listening() {
             ensure!(process.try_wait()?.is_none(), "the kernel ended as it started; its words are in Jupyter's log");
@@ -59,11 +65,31 @@ impl Evcxr {
             control: sockets.connect(&connection, "control_port")?,
             pipes,
             signals,
-            folder: folder.path,
+            folder,
+            is_library_hidden: true,
+            is_pinned: false,
             process,
             _family: family,
             _connection_file: connection_file,
         })
+    }
+
+    /// True once: the kernel must now answer [`REREAD`], and then be shown the library.
+    pub fn is_new(&mut self) -> bool {
+        std::mem::take(&mut self.is_library_hidden)
+    }
+
+    /// The analyser reads the standard library as the kernel starts, and again for `:dep`. Once is enough.
+    pub fn show_library(&self) {
+        rename_library_roots(&self.folder, "hidden", "lib.rs");
+    }
+
+    /// Readies the build folder for this code.
+    pub fn prepare(&mut self, places: &Places, code: &str) -> Result<()> {
+        if code.contains(":dep") && !std::mem::replace(&mut self.is_pinned, true) {
+            self.folder.pin_versions(places)?;
+        }
+        pool::top_up(places, &self.folder)
     }
 
     pub fn has_ended(&mut self) -> bool {
@@ -77,7 +103,7 @@ impl Evcxr {
 
     /// A line of the code that the kernel compiled last, counting from 1.
     pub fn compiled_line(&self, number: usize) -> Option<String> {
-        let code = std::fs::read_to_string(self.folder.join("cells/src/lib.rs")).ok()?;
+        let code = fs::read_to_string(self.folder.cells().join("src/lib.rs")).ok()?;
         code.lines().nth(number.checked_sub(1)?).map(String::from)
     }
 }
@@ -86,31 +112,34 @@ impl Drop for Evcxr {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
+        self.folder.remove_cells();
     }
 }
 
-fn command(places: &Places, folder: &Path) -> Result<Command> {
-    let mut kernel = Command::new(places.evcxr());
-    for (name, _) in std::env::vars_os() {
-        if FOREIGN_SETTINGS.iter().any(|foreign| name.to_string_lossy().starts_with(foreign)) {
-            kernel.env_remove(name);
-        }
+fn rename_library_roots(folder: &BuildFolder, from: &str, to: &str) {
+    for source in files::entries(&folder.library()).iter().map(|name| name.join("src")) {
+        let _ = fs::rename(source.join(from), source.join(to));
     }
+}
+
+fn command(places: &Places, toolchain: &Toolchain, folder: &BuildFolder) -> Result<Command> {
+    let (mut kernel, config) = (toolchain.command(places.evcxr()), folder.0.join("config"));
+    files::write(&config.join("init.evcxr"), &format!(":build_env RUSTFLAGS={RUSTFLAGS}"))?;
     // A cell's own path to the standard library is relative, and one folder off.
     let library_path = if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
-    let standard_library = rust_src::rustc(&["--print", "target-libdir"])?.trim().into();
+    let standard_library = toolchain.folder("target-libdir")?;
     let others = std::env::var_os(library_path).unwrap_or_default();
-    let libraries = std::env::split_paths(&others).filter(|path| path.is_absolute()).chain([standard_library]);
+    let libraries = std::env::split_paths(&others).filter(|path| path.is_absolute());
     kernel
-        .env(library_path, std::env::join_paths(libraries)?)
-        .env("EVCXR_TMPDIR", folder.join("cells"))
-        .env("EVCXR_CONFIG_DIR", folder.join("config"))
+        .env(library_path, std::env::join_paths([standard_library].into_iter().chain(libraries))?)
+        .env("EVCXR_TMPDIR", folder.cells())
+        .env("EVCXR_CONFIG_DIR", &config)
         // The kernel sets its own flags for builds, so only its analyser sees these. They hide crates that
         // it need not read: mnist-core's private dependencies, and libc.
         .env("RUSTFLAGS", r#"--cfg kernel_analysis --cfg getrandom_backend="custom""#)
         // The kernel rewrites a kernelspec that it finds here, so it gets a folder without one.
-        .env("JUPYTER_PATH", folder.join("config"))
-        .envs(excerpt::ensure(places)?.map(|library| ("RUST_SRC_PATH", library)))
+        .env("JUPYTER_PATH", &config)
+        .env("RUST_SRC_PATH", folder.library())
         // It only says which settings it read.
         .stdout(Stdio::null());
     Ok(kernel)

@@ -1,7 +1,6 @@
 //! `cargo lab kernel`: a relay between Jupyter and the stock evcxr_jupyter. Begin with `relay.rs`, then `notebook.rs`.
 
 mod client;
-pub mod compiler;
 mod edits;
 mod evcxr;
 mod event;
@@ -12,9 +11,9 @@ mod message;
 mod notebook;
 mod outputs;
 mod pipes;
+mod pool;
 mod relay;
 mod rewrite;
-mod signals;
 mod sockets;
 mod syntax;
 mod variables;
@@ -30,7 +29,7 @@ use std::path::Path;
 
 /// Serves requests, one at a time, until the kernel is shut down.
 pub fn run(places: Places, connection_file: &Path) -> Result<std::convert::Infallible> {
-    let mut notebook = Notebook::new(places.checkout.join("mnist-core"));
+    let mut notebook = Notebook::new(places.core());
     let mut relay = Relay::start(places, connection_file)?;
     loop {
         let request = relay.next_request();

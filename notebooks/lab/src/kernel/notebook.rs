@@ -79,6 +79,11 @@ impl Notebook {
             let dependencies = relay.command(":show_deps");
             self.has_core &= dependencies.contains("mnist");
             dependencies.lines().filter_map(local_folder).for_each(|folder| self.edits.watch(&folder));
+            // The analyser takes seconds over the first `let` after a `:dep`. It can begin while the user reads.
+            let code = "let sum = 1 + 1; sum";
+            if cell.commands.iter().any(|command| command.starts_with(":dep")) {
+                relay.forward(&Message::new("inspect_request", json!({"code": code, "cursor_pos": code.len()})));
+            }
         }
     }
 

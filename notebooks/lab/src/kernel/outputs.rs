@@ -211,14 +211,19 @@ impl Outputs {
         }
     }
 
-    /// Jupyter can only clear a whole cell, so the other outputs are sent again.
     fn remove_progress_before(&mut self, next: &Bundle) {
-        let is_picture = next.keys().any(|kind| kind.starts_with("image/"));
-        let Some(id) = self.progress_id.take_if(|_| is_picture) else { return };
+        if next.keys().any(|kind| kind.starts_with("image/")) {
+            self.remove_progress();
+        }
+    }
+
+    /// Jupyter can only clear a whole cell, so the other outputs are sent again.
+    pub fn remove_progress(&mut self) {
+        let Some(id) = self.progress_id.take() else { return };
         if self.used.figure_bytes + self.used.text_bytes <= MOST_REPLAYED_BYTES {
             self.flush();
             self.shown.retain(|(_, shown)| shown["transient"]["display_id"] != id);
-            self.outbox.push(("clear_output", json!({"wait": true})));
+            self.outbox.push(("clear_output", json!({"wait": false})));
             self.outbox.extend(self.shown.iter().cloned());
         }
     }

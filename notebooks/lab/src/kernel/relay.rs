@@ -1,15 +1,15 @@
 //! Carries messages both ways. Whatever it is waiting for, it keeps serving Interrupt, shutdown and the cell's output.
 
 use super::client::{Client, kernel_info};
-use super::evcxr::Evcxr;
+use super::evcxr::{Evcxr, REREAD};
 use super::event::{Event, Events, Stream};
 use super::execution::{Execution, Stage};
 use super::marks::Bundle;
 use super::message::Message;
-use super::signals::Signal;
 use super::sockets::{Connection, Sockets};
 use crate::places::Places;
-use crate::system;
+use crate::signals::Signal;
+use crate::{setup, system};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use std::collections::VecDeque;
@@ -19,6 +19,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 const QUEUE: usize = 64;
+const REPORT_GAP: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(20);
 /// The stock kernel sends a reply and its idle status together. One alone for this long means that it has crashed.
 const PAIR: Duration = Duration::from_secs(10);
@@ -27,6 +28,7 @@ pub struct Relay {
     pub client: Client,
     /// The cell that is running, or the last one.
     pub execution: Execution,
+    places: Arc<Places>,
     evcxr: State,
     requests: VecDeque<Message>,
     /// The requests at the front that are to be answered as aborted.
@@ -56,10 +58,14 @@ impl Relay {
         watch_the_system(&sender);
         let sockets = Sockets::new(sender.clone())?;
         let client = Client::listen(&sockets, &Connection::read(connection_file)?)?;
-        let starter = move || drop(sender.send(Event::Started(Evcxr::start(&places, &sockets, &sender).map(Box::new))));
+        let places = Arc::new(places);
+        let own_places = Arc::clone(&places);
+        let starter =
+            move || drop(sender.send(Event::Started(Evcxr::start(&own_places, &sockets, &sender).map(Box::new))));
         let mut relay = Self {
             client,
             execution: Execution::default(),
+            places,
             evcxr: State::Absent,
             requests: VecDeque::new(),
             aborted: 0,
@@ -108,10 +114,16 @@ impl Relay {
         if matches!(self.evcxr, State::Absent | State::Failed(_)) {
             self.start_evcxr();
         }
-        while matches!(self.evcxr, State::Starting) {
-            ensure!(!self.execution.is_interrupted(), "interrupted");
+        let mut next_report = Instant::now() + REPORT_GAP;
+        while matches!(self.evcxr, State::Starting) && !self.execution.is_interrupted() {
             self.step();
+            if Instant::now() > next_report {
+                setup::progress(&self.places).inspect(|&done| self.execution.outputs.progress(building(done)));
+                next_report = Instant::now() + REPORT_GAP;
+            }
         }
+        self.execution.outputs.remove_progress();
+        ensure!(!self.execution.is_interrupted(), "interrupted");
         match &self.evcxr {
             State::Failed(error) => bail!("{error:#}"),
             _ => Ok(()),
@@ -146,8 +158,15 @@ impl Relay {
     }
 
     fn ask(&mut self, kind: &str, content: Value, on_begin: &mut dyn FnMut(&Evcxr)) -> Result<Answer> {
+        let State::Listening(evcxr) = &mut self.evcxr else { bail!("the kernel has not started") };
+        if evcxr.is_new() {
+            self.command(REREAD);
+            self.evcxr().inspect(|evcxr| evcxr.show_library());
+            return self.ask(kind, content, on_begin);
+        }
         let request = Message::new(kind, content);
-        self.evcxr().context("the kernel has not started")?.shell.send(&request);
+        evcxr.prepare(&self.places, request.text("code"))?;
+        evcxr.shell.send(&request);
         let (mut answer, mut is_idle, mut half_done) = (Answer::default(), false, None);
         while answer.reply.is_null() || !is_idle {
             let was_compiling = self.execution.stage == Stage::Compiling;
@@ -254,6 +273,13 @@ impl Relay {
         std::thread::sleep(TICK);
         std::process::exit(0)
     }
+}
+
+fn building(done: f64) -> Bundle {
+    let percent = (100.0 * done) as u32;
+    let words = format!("The Rust kernel is being built, once: {percent}%. This cell runs as soon as it is ready.");
+    let bar = format!("<progress max=\"100\" value=\"{percent}\"></progress> {words}");
+    Bundle::from_iter([("text/html".into(), bar.into()), ("text/plain".into(), words.into())])
 }
 
 fn watch_the_system(events: &Events) {

@@ -4,4 +4,4 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod this;
 
-pub use this::{Family, inheritable, interrupts, wait_for_parent};
+pub use this::{Family, inheritable, interrupts, spawn_dependent, wait_for_parent};

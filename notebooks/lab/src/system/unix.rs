@@ -29,6 +29,11 @@ impl Drop for Family {
     }
 }
 
+/// Starts a process that outlives an `exec`. It ends by itself, through [`wait_for_parent`].
+pub fn spawn_dependent(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
 /// Lets child processes inherit a pipe, and gives the number by which they know it.
 pub fn inheritable(pipe: &impl AsRawFd) -> io::Result<String> {
     // SAFETY: the call takes no pointers, and the descriptor is open.

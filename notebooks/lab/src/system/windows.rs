@@ -29,6 +29,12 @@ impl Family {
     }
 }
 
+/// Starts a process that ends with this one.
+pub fn spawn_dependent(command: &mut Command) -> io::Result<Family> {
+    let family = Family::new()?;
+    family.spawn(command).map(|_| family)
+}
+
 /// Lets child processes inherit a pipe, and gives the number by which they know it.
 pub fn inheritable(pipe: &impl AsRawHandle) -> io::Result<String> {
     let handle = pipe.as_raw_handle() as isize;

@@ -19,10 +19,9 @@ pub struct Signals(PathBuf);
 
 impl Signals {
     pub fn create(folder: PathBuf) -> Result<Self> {
+        let _ = fs::remove_dir_all(&folder);
         fs::create_dir_all(&folder)?;
-        let signals = Self(folder);
-        signals.clear();
-        Ok(signals)
+        Ok(Self(folder))
     }
 
     /// Those of the relay that this process works for.
