@@ -21,7 +21,9 @@ KEEP_SECONDS = 60
 
 def visible_copy(page: Path) -> Path:
     """In the home folder, for this user's eyes only, and not for long."""
-    folder = tempfile.mkdtemp(prefix="opening-jupyter-lab-", dir=Path.home() if os.access(Path.home(), os.W_OK) else None)
+    folder = tempfile.mkdtemp(
+        prefix="opening-jupyter-lab-", dir=Path.home() if os.access(Path.home(), os.W_OK) else None
+    )
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     removal = threading.Timer(KEEP_SECONDS, shutil.rmtree, [folder, True])
     removal.daemon = True

@@ -15,7 +15,17 @@ CHECKOUT = Path(__file__).resolve().parents[3]
 def kernelspec(tmp_path_factory):
     subprocess.run(["cargo", "lab", "setup"], cwd=CHECKOUT, check=True)
     folder = tmp_path_factory.mktemp("jupyter")
-    argv = ["cargo", "run", "-q", "--manifest-path", str(CHECKOUT / "Cargo.toml"), "-p", "lab", "kernel"]
+    argv = [
+        "cargo",
+        "run",
+        "-q",
+        "--profile=launcher",
+        "--manifest-path",
+        str(CHECKOUT / "Cargo.toml"),
+        "-p",
+        "lab",
+        "kernel",
+    ]
     spec = {
         "argv": [*argv, "{connection_file}"],
         "display_name": "Rust",

@@ -13,6 +13,7 @@ from rust_kernel import NOTEBOOKS, PRELUDE, Kernel
         ("let rate = (1;", "no partner"),
         ("let rate: f64 = 1.0", "expected `;`"),
         ("let rate: f64 = [1.0][kept as usize];", "index out of bounds"),
+        ("let rate: u32 = kept - 8;", "overflow"),
         ("let rate: f64 = 1.0; train.digit(60000)?", "there is no digit 60000"),
         ('print!("no end of line"); "x".parse::<u8>()?;', "invalid digit"),
         ("let rate: f64 = 1.0; if kept > 0 { return Ok(()); } train.digit(0)?;", "returned before its end"),

@@ -5,3 +5,6 @@
 mod this;
 
 pub use this::{Family, inheritable, interrupts, spawn_dependent, wait_for_parent};
+
+#[cfg(test)]
+mod tests;
