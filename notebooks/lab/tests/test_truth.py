@@ -108,6 +108,7 @@ def test_a_type_edited_in_a_crate_is_never_misread(tmp_path):
     with Kernel(tmp_path) as kernel:
         run(kernel, ':dep own = { path = "." }\nlet a: own::m::A = own::m::A([5]);')
         source.write_text(source.read_text().replace("{ 1 }", "{ 2 }"))
+        source.with_name(".editors-copy.rs").write_text(source.read_text())
         assert run(kernel, "(a.0, own::f())") == "([5], 2)"
         source.write_text(source.read_text().replace("usize = 1", "usize = 64"))
         assert "`a` was lost when a type in the crate's source was edited" in fail(kernel, "a.0")

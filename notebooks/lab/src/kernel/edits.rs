@@ -51,7 +51,10 @@ impl Edits {
 
 fn read_crate(folder: &Path, known: &Files) -> Files {
     let mut paths = files_in(&folder.join("src"));
-    paths.retain(|path| path.extension().is_some_and(|ending| ending == "rs"));
+    // Editors keep their own copies under hidden names, such as Lab's `.ipynb_checkpoints`.
+    let is_hidden =
+        |path: &Path| path.iter().skip(folder.iter().count()).any(|part| part.to_string_lossy().starts_with('.'));
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "rs") && !is_hidden(path));
     paths.push(folder.join("Cargo.toml"));
     let read = |path: PathBuf| {
         let modified = path.metadata().and_then(|file| file.modified()).ok();
