@@ -18,5 +18,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - run: sudo apt-get update && sudo apt-get install -y fonts-droid-fallback
+        if: runner.os == 'Linux'
       - run: rustup update stable --no-self-update
       - run: cargo test --locked

@@ -2,7 +2,7 @@
 
 use crate::error::ensure;
 use crate::interrupt::{self, Interruptible};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
@@ -13,7 +13,8 @@ const BYTES_AT_ONCE: u64 = 1 << 24;
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(|error| match std::env::current_dir() {
         Ok(folder) if error.kind() == io::ErrorKind::NotFound && path.is_relative() => {
-            Error::new(format_args!("there is no such file; the path starts from {folder:?}"))
+            Error::new(ErrorKind::NotFound, format_args!("there is no such file; the path starts from {folder:?}"))
+                .caused_by(error)
         }
         _ => error.into(),
     })?;
@@ -49,7 +50,7 @@ pub(crate) fn save(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Res
     };
     attempt()
         .map(drop)
-        .map_err(|cause| Error::in_file(path, format_args!("not saved, and nothing was changed: {cause}")))
+        .map_err(|cause| Error::in_file(path, Error::from(cause).preceded_by("not saved, and nothing was changed: ")))
 }
 
 pub(crate) fn save_csv(path: &Path, header: &[&str], rows: &mut dyn Iterator<Item = Vec<String>>) -> Result<()> {
@@ -71,4 +72,15 @@ pub(crate) fn say(line: std::fmt::Arguments<'_>) {
 /// The path's extension in lower case.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[test]
+fn a_save_that_fails_half_way_leaves_the_old_file_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("precious");
+    fs::write(&path, "old").unwrap();
+    let mut fill_the_disk =
+        |file: &mut dyn Write| file.write_all(&[1; 200_000]).and(Err(io::ErrorKind::StorageFull.into()));
+    assert_eq!(save(&path, &mut fill_the_disk).unwrap_err().kind(), ErrorKind::Io);
+    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(&folder).unwrap().count()), (b"old".to_vec(), 1));
 }

@@ -22,13 +22,13 @@ pub(crate) fn requested() -> bool {
 
 /// Fails if this cell has been interrupted. For calls that would begin to train.
 pub(crate) fn refuse() -> Result<()> {
-    ensure!(!requested(), "{MESSAGE}");
+    ensure!(Interrupted: !requested(), "{MESSAGE}");
     Ok(())
 }
 
 /// Fails once the time of grace is over. For all other long work.
 pub(crate) fn check() -> Result<()> {
-    ensure!(time_since_press().is_none_or(|time| time < GRACE), "{MESSAGE}");
+    ensure!(Interrupted: time_since_press().is_none_or(|time| time < GRACE), "{MESSAGE}");
     Ok(())
 }
 

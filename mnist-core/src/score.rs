@@ -2,23 +2,44 @@
 
 use crate::Result;
 use crate::data::{Dataset, Digit};
-use crate::network::{Network, Tuned, largest};
-use crate::simd::{Team, cores};
+use crate::engine::{self, cores};
+use crate::network::{Network, argmax};
 use ndarray::{Array1, Array2};
 use std::fmt;
 use std::path::Path;
 
 /// A network's answer for one image.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let run = Recipe::fast().epochs(10).train(&data)?;
+/// let network = run.network;
+/// let prediction: Prediction = network.predict(&data.digit(0)?)?;
+/// assert_eq!((prediction.label, prediction.outputs.len()), (7, 10));
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Prediction {
     /// The class with the largest output.
     pub label: u8,
     /// One output per class.
     pub outputs: Array1<f32>,
+    #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only its figure shows it"))]
     pub(crate) digit: Digit,
 }
 
 /// A network's answers for a whole data set.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let run = Recipe::fast().epochs(10).train(&data)?;
+/// let network = run.network;
+/// let answers: Predictions = network.predict_all(&data)?;
+/// assert_eq!(answers.labels()[..3], [7, 2, 1]);
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Predictions {
     labels: Vec<u8>,
@@ -44,7 +65,7 @@ impl Network {
     pub fn predict(&self, digit: &Digit) -> Result<Prediction> {
         self.check_classes()?;
         let outputs = self.query(&self.input(digit)?)?;
-        Ok(Prediction { label: largest(&outputs.to_vec()) as u8, outputs, digit: digit.clone() })
+        Ok(Prediction { label: argmax(&outputs.to_vec()) as u8, outputs, digit: digit.clone() })
     }
 
     /// The answer for every image. They need no labels.
@@ -65,15 +86,15 @@ impl Network {
     fn predict_on(&self, data: &Dataset, threads: usize) -> Result<Predictions> {
         self.check_size(data.image_size())?;
         self.check_classes()?;
-        let [_, outputs] = Team::with(threads.min(data.len() / 128), |team| Tuned::new(self).outputs(data, team))?;
-        let labels = outputs.chunks(self.classes()).map(|outputs| largest(outputs) as u8).collect();
-        let outputs = Array2::from_shape_vec((data.len(), self.classes()), outputs).expect("a row per image");
+        let outputs = engine::outputs(self, data, threads)?;
+        let labels =
+            outputs.as_slice().expect("row after row").chunks(self.classes()).map(|row| argmax(row) as u8).collect();
         Ok(Predictions { labels, outputs, data: data.clone() })
     }
 
     fn check_classes(&self) -> Result<()> {
         let outputs = self.classes();
-        crate::error::ensure!(outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
+        crate::error::ensure!(BadData: outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
         Ok(())
     }
 }
@@ -119,6 +140,16 @@ impl Score {
     }
 
     /// How often each label (the row) got each answer (the column).
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// let run = Recipe::fast().epochs(10).train(&data)?;
+    /// let network = run.network;
+    /// let score = network.score(&data)?;
+    /// assert_eq!(score.confusion().diag().sum(), score.right());
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn confusion(&self) -> Array2<usize> {
         let mut counts = Array2::zeros([self.0.outputs.ncols(); 2]);
         self.pairs().for_each(|place| counts[place] += 1);

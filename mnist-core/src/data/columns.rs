@@ -1,7 +1,7 @@
 //! Which columns of a table are pixels, which hold the label, and which only number the rows.
 
-use super::format::Array;
-use super::{Loader, labels};
+use super::array::Array;
+use super::labels;
 use crate::Result;
 use crate::error::{bail, ensure};
 
@@ -12,7 +12,18 @@ const MOST_CLASSES: usize = 62;
 const SAMPLE: usize = 2000;
 
 /// Where in each row the label is.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("tiny.csv");
+/// std::fs::write(&path, "0,255,255,0,3\n")?;
+/// let data = Dataset::loader().label_column(LabelColumn::Last).load(&path)?;
+/// assert_eq!(data.digit(0)?.label, Some(3));
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LabelColumn {
     /// Before the pixels.
     First,
@@ -27,11 +38,12 @@ type Size = (usize, usize);
 /// Leaves only the pixels in `images`, and returns their size and any labels that were among them.
 pub(super) fn split_table(
     images: &mut Array,
-    options: &Loader,
+    image_size: Option<Size>,
+    label_column: Option<LabelColumn>,
     notes: &mut Vec<String>,
 ) -> Result<(Size, Option<Vec<f32>>)> {
     let size_of = |pixels: usize| {
-        let (height, width) = options.image_size.unwrap_or((pixels.isqrt(), pixels.isqrt()));
+        let (height, width) = image_size.unwrap_or((pixels.isqrt(), pixels.isqrt()));
         (pixels > 0 && height.checked_mul(width) == Some(pixels)).then_some((height, width))
     };
     let (rows, width) = match images.shape[..] {
@@ -53,7 +65,7 @@ pub(super) fn split_table(
     });
     notes.extend((start == 1).then(|| "index column left out".into()));
 
-    let label_at = match (options.label_column, labels::named_column(&images.header)) {
+    let label_at = match (label_column, labels::named_column(&images.header)) {
         (Some(LabelColumn::First), _) => Some(start),
         (Some(LabelColumn::Last), _) => Some(width - 1),
         (Some(LabelColumn::None), _) => None,
@@ -71,7 +83,7 @@ pub(super) fn split_table(
     };
     let (labels, taken) = match label_at {
         Some(at) => (Some(column(at)), at..at + 1),
-        None if size_of(width - start).is_some() || options.label_column.is_some() => (None, start..start),
+        None if size_of(width - start).is_some() || label_column.is_some() => (None, start..start),
         None => (2..(width - start).min(257))
             .find_map(hot)
             .map_or((None, start..start), |(labels, columns)| (Some(labels), columns)),
@@ -88,13 +100,12 @@ pub(super) fn split_table(
         return Ok(((rows, width), None));
     }
     let Some(size) = size_of(pixels) else {
-        let wanted =
-            options.image_size.map_or("square image".into(), |(height, width)| format!("{height}×{width} image"));
+        let wanted = image_size.map_or("square image".into(), |(height, width)| format!("{height}×{width} image"));
         bail!(
             "the rows have {width} values, which is no {wanted} with or without a label; give the size with `Dataset::loader().image_size(height, width)`, or check that each row is one image"
         );
     };
-    if labels.is_none() && options.label_column.is_none() && rows > 1 && pixels >= 64 {
+    if labels.is_none() && label_column.is_none() && rows > 1 && pixels >= 64 {
         let is_blank = |at: usize| column(at).iter().all(|&value| value == 0.0);
         let labelled = column(start).iter().filter(|&&value| value > 0.0 && labels::is_label(value)).count();
         ensure!(

@@ -62,25 +62,32 @@ impl Dataset {
     }
 
     /// Gathers digits of one size, either all labelled or none.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let blot = Digit { pixels: Array2::ones((8, 8)), label: Some(1) };
+    /// assert_eq!(Dataset::from_digits(&[blot])?.image_size(), (8, 8));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn from_digits(digits: &[Digit]) -> Result<Self> {
         let Some(first) = digits.first() else {
-            bail!("there are 0 digits; a data set needs at least one");
+            bail!(BadData: "there are 0 digits; a data set needs at least one");
         };
         let size = first.pixels.dim();
-        ensure!(!first.pixels.is_empty(), "digit 0 has no pixels");
+        ensure!(BadData: !first.pixels.is_empty(), "digit 0 has no pixels");
         for (index, digit) in digits.iter().enumerate() {
             let (height, width) = digit.pixels.dim();
-            ensure!(
+            ensure!(BadData:
                 (height, width) == size,
                 "digit {index} is {height}×{width} but digit 0 is {}×{}; all must have one size",
                 size.0,
                 size.1
             );
-            ensure!(
+            ensure!(BadData:
                 digit.label.is_some() == first.label.is_some(),
                 "only one of digits 0 and {index} has a label; label all or none"
             );
-            ensure!(
+            ensure!(BadData:
                 digit.pixels.iter().all(|pixel| pixel.is_finite()),
                 "digit {index} has a pixel that is not a finite number"
             );
@@ -134,12 +141,26 @@ impl Dataset {
     }
 
     /// The images at these indices, in this order.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let two = Dataset::mnist_test()?.select(&[1, 0])?;
+    /// assert_eq!(two.labels(), Some(&[2, 7][..]));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
         indices.iter().try_for_each(|&index| self.check_index(index))?;
         Ok(self.gather(indices))
     }
 
     /// Two parts: `fraction` of the images and the rest. They are drawn at random, the same way every time.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let (train, validation) = Dataset::mnist_test()?.split(0.8)?;
+    /// assert_eq!((train.len(), validation.len()), (8000, 2000));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn split(&self, fraction: f64) -> Result<(Self, Self)> {
         let count = (self.len() as f64 * fraction).round() as usize;
         ensure!(
@@ -153,10 +174,10 @@ impl Dataset {
     }
 
     pub(crate) fn required_labels(&self) -> Result<&[u8]> {
-        ensure!(!self.is_empty(), "the data set has 0 images; training and scoring need at least one");
+        ensure!(BadData: !self.is_empty(), "the data set has 0 images; training and scoring need at least one");
         match self.labels() {
             Some(labels) => Ok(labels),
-            None => bail!(
+            None => bail!(BadData:
                 "these {} images have no labels, which training and scoring need; add them with `Dataset::load_pair`, or get answers from `predict_all`",
                 self.len()
             ),

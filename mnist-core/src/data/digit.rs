@@ -4,6 +4,13 @@ use ndarray::Array2;
 use std::fmt;
 
 /// One image, and its label if it has one.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let seven = Dataset::mnist_test()?.digit(0)?;
+/// assert_eq!((seven.pixels.dim(), seven.label), ((28, 28), Some(7)));
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, PartialEq)]
 pub struct Digit {
     /// Rows from the top; paper is 0 and ink is 1.

@@ -1,8 +1,7 @@
 //! Random variations of a digit, which give training more to learn from.
 
-use super::{Dataset, Digit, MOST_IMAGES, MOST_VALUES, Warper};
 use crate::Result;
-use crate::error::{check_setting, ensure};
+use crate::error::check_setting;
 use std::fmt;
 
 /// The most that a digit may be changed. Each time it is seen, it gets a new amount of each, up to these.
@@ -19,11 +18,11 @@ use std::fmt;
 #[derive(Clone, Copy, Default, PartialEq)]
 #[must_use]
 pub struct Distortion {
-    pub(super) rotation: f32,
-    pub(super) shift: f32,
-    pub(super) scale: f32,
-    pub(super) elastic: f32,
-    pub(super) thickness: f32,
+    pub(crate) rotation: f32,
+    pub(crate) shift: f32,
+    pub(crate) scale: f32,
+    pub(crate) elastic: f32,
+    pub(crate) thickness: f32,
 }
 
 /// Which of a digit's variations to draw.
@@ -63,19 +62,6 @@ impl Distortion {
     /// Thickens or thins the strokes by up to this fraction of a pixel on each side.
     pub fn thickness(self, fraction: impl Into<f64>) -> Self {
         Self { thickness: fraction.into() as f32, ..self }
-    }
-
-    /// `count` distorted copies of a digit, up to a million.
-    pub fn examples(&self, digit: &Digit, count: usize) -> Result<Dataset> {
-        self.check()?;
-        let most = MOST_IMAGES.min(MOST_VALUES / digit.pixels.len().max(1));
-        ensure!(count <= most, "{count} examples are too many; the limit is {most}");
-        let copies = Dataset::from_digits(std::slice::from_ref(digit))?.select(&vec![0; count])?;
-        let mut warper = Warper::new(digit.pixels.dim());
-        Ok(copies.map_images(digit.pixels.dim(), &mut |index, image, out| {
-            out.copy_from_slice(image);
-            warper.warp(out, false, self, Variation { seed: index as u64, turn: 0.0 });
-        }))
     }
 
     pub(crate) fn check(&self) -> Result<()> {

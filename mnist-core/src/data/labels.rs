@@ -1,6 +1,6 @@
 //! From stored numbers to labels.
 
-use super::format::{Array, Numbers};
+use super::array::{Array, Numbers};
 use crate::Result;
 use crate::error::bail;
 use std::ops::Range;

@@ -1,17 +1,21 @@
 //! From a file's arrays to a data set: which are the images, and which the labels.
 
+use super::array::Array;
 use super::columns::{LabelColumn, split_table};
-use super::format::{self, Array};
-use super::{Dataset, MOST_IMAGES, labels, scale};
+use super::{Dataset, MOST_IMAGES, file, labels, scale};
 use crate::error::{bail, ensure};
 use crate::{Error, Result};
 use std::path::Path;
 
 /// Settles what a file leaves open. An error names the option when one is needed.
 ///
-/// ```no_run
+/// ```
 /// # use mnist_core::prelude::*;
-/// let test = Dataset::loader().set("test").load("mnist.npz")?;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("strips.csv");
+/// std::fs::write(&path, "label,a,b,c\n1,0,4095,0\n")?;
+/// let strips = Dataset::loader().image_size(1, 3).range(0, 4095).load(&path)?;
+/// assert_eq!(strips.digit(0)?.pixels, array![[0.0, 1.0, 0.0]]);
 /// # Ok::<(), mnist_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -19,13 +23,22 @@ use std::path::Path;
 pub struct Loader {
     set: Option<String>,
     label_array: Option<String>,
-    pub(super) label_column: Option<LabelColumn>,
-    pub(super) image_size: Option<(usize, usize)>,
+    label_column: Option<LabelColumn>,
+    image_size: Option<(usize, usize)>,
     range: Option<(f32, f32)>,
 }
 
 impl Dataset {
     /// Reads CSV and other text tables, IDX, `.npy`, `.npz` or `.mat`, plain or packed; or a folder of pictures.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("digits.csv");
+    /// Dataset::mnist_test()?.first(20).save(&path)?;
+    /// assert_eq!(Dataset::load(&path)?.len(), 20);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Loader::default().load(path)
     }
@@ -78,12 +91,13 @@ impl Loader {
     }
 
     fn read(&self, path: &Path, labels_path: Option<&Path>) -> Result<Dataset> {
+        #[cfg(feature = "photo")]
         if path.is_dir() && labels_path.is_none() {
-            return super::picture::read_folder(path);
+            return crate::photo::read_folder(path);
         }
-        let (arrays, labels) = (format::read(path)?, labels_path.map(format::read).transpose()?);
+        let (arrays, labels) = (file::read(path)?, labels_path.map(file::read).transpose()?);
         let data = self.interpret(arrays, labels).map_err(|cause| match labels_path {
-            Some(labels) => Error::new(format_args!("{path:?} with {labels:?}: {cause}")),
+            Some(labels) => Error::in_file(labels, cause).preceded_by(format_args!("{path:?} with ")),
             None => Error::in_file(path, cause),
         })?;
         if let Some(advice) = data.advice() {
@@ -106,7 +120,7 @@ impl Loader {
         images.check_finite()?;
 
         let mut notes = Vec::new();
-        let (size, own_labels) = split_table(&mut images, self, &mut notes)?;
+        let (size, own_labels) = split_table(&mut images, self.image_size, self.label_column, &mut notes)?;
         ensure!(
             images.shape[0] <= MOST_IMAGES,
             "there are {} images, past the limit of {MOST_IMAGES}",

@@ -1,7 +1,7 @@
 //! MNIST itself, compiled into the crate so that it loads from any folder.
 
 use super::Dataset;
-use super::format::parse;
+use super::file::parse;
 use crate::Result;
 
 macro_rules! bundled {

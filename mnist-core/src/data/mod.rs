@@ -1,36 +1,34 @@
-//! Images with their labels, and the files they come from.
+//! Images with their labels, and the files they come from. Begin with `dataset.rs`.
 
+pub(crate) mod array;
+pub(crate) mod bytes;
 mod columns;
 mod dataset;
 mod digit;
 mod distortion;
-mod format;
+pub(crate) mod file;
+mod idx;
 mod labels;
 mod loader;
 mod mnist;
-mod picture;
 mod resize;
 mod save;
 mod scale;
 mod summary;
+mod table;
 mod transform;
-mod warp;
+pub(crate) mod unpack;
 
 pub use columns::LabelColumn;
 pub use dataset::Dataset;
 pub use digit::Digit;
 pub use distortion::Distortion;
 pub use loader::Loader;
-pub use picture::{Page, Stages};
 
 pub(crate) use distortion::Variation;
-pub(crate) use format::{Array, read as read_arrays, refuse_by_name};
 pub(crate) use resize::resize;
-pub(crate) use warp::Warper;
 
 use dataset::Pixels;
 
 /// The most images in one file. EMNIST has 814,255.
 const MOST_IMAGES: usize = 1_000_000;
-/// The most numbers in one file.
-const MOST_VALUES: usize = 1_000_000_000;

@@ -1,8 +1,9 @@
 //! Writes a data set.
 
-use super::format::mat;
 use super::{Dataset, Pixels};
 use crate::error::bail;
+#[cfg(feature = "formats")]
+use crate::formats::mat;
 use crate::{Result, files};
 use std::io::{self, Write};
 use std::path::Path;
@@ -18,6 +19,7 @@ impl Dataset {
     fn save_to(&self, path: &Path) -> Result<()> {
         match files::extension(path).as_str() {
             "csv" => files::save(path, &mut |file| self.write_csv(file)),
+            #[cfg(feature = "formats")]
             "mat" => files::save(path, &mut |file| self.write_mat(file)),
             _ => bail!("{path:?}: a data set is saved as .csv or .mat; end the name with one of them"),
         }
@@ -43,6 +45,7 @@ impl Dataset {
         table.flush()
     }
 
+    #[cfg(feature = "formats")]
     fn write_mat(&self, file: &mut dyn Write) -> io::Result<()> {
         let (count, size) = (self.len(), self.pixels_per_image());
         let mut columns = (0..size).flat_map(|pixel| (0..count).map(move |index| self.stored(index * size + pixel)));

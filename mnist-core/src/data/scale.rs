@@ -1,7 +1,7 @@
 //! From stored values to paper 0 and ink 1.
 
 use super::Pixels;
-use super::format::Numbers;
+use super::array::Numbers;
 use crate::Result;
 use crate::error::{bail, ensure};
 

@@ -1,12 +1,21 @@
 //! Changes to every image of a data set.
 
-use super::{Dataset, Distortion, MOST_VALUES, Variation, Warper, resize};
+use super::array::MOST_VALUES;
+use super::{Dataset, Digit, Distortion, MOST_IMAGES, Variation, resize};
+use crate::engine::Warper;
 use crate::error::ensure;
 use crate::{Result, interrupt};
 use ndarray::ArrayView2;
 
 impl Dataset {
     /// Rows and columns swapped: the cure for sideways digits from MATLAB or EMNIST.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// assert_eq!(data.transposed().digit(0)?.pixels, data.digit(0)?.pixels.t());
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn transposed(&self) -> Self {
         let (height, width) = self.image_size();
         self.map_images((width, height), &mut |_, image, out| {
@@ -33,6 +42,13 @@ impl Dataset {
     }
 
     /// Each image stretched or shrunk to this size.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// assert_eq!(data.resized(8, 8)?.image_size(), (8, 8));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn resized(&self, height: usize, width: usize) -> Result<Self> {
         let values = height.saturating_mul(width).saturating_mul(self.len().max(1));
         ensure!(
@@ -48,5 +64,20 @@ impl Dataset {
             out.iter_mut().zip(resize(image, (height, width))).for_each(|(out, pixel)| *out = pixel);
         });
         interrupt::check().map(|()| resized)
+    }
+}
+
+impl Distortion {
+    /// `count` distorted copies of a digit, up to a million.
+    pub fn examples(&self, digit: &Digit, count: usize) -> Result<Dataset> {
+        self.check()?;
+        let most = MOST_IMAGES.min(MOST_VALUES / digit.pixels.len().max(1));
+        ensure!(count <= most, "{count} examples are too many; the limit is {most}");
+        let copies = Dataset::from_digits(std::slice::from_ref(digit))?.select(&vec![0; count])?;
+        let mut warper = Warper::new(digit.pixels.dim());
+        Ok(copies.map_images(digit.pixels.dim(), &mut |index, image, out| {
+            out.copy_from_slice(image);
+            warper.warp(out, false, self, Variation { seed: index as u64, turn: 0.0 });
+        }))
     }
 }

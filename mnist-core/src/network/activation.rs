@@ -1,9 +1,21 @@
 //! What a node does with its sum, and the slope of that.
+//!
+//! The rules are written once, on rows of numbers, and are inlined so that `engine` can vectorise them.
 
-use crate::simd::{exp, sigmoid, vectorised};
+use crate::engine::Float;
+use ndarray::Array1;
 
 /// The function that turns a node's sum z into its output a.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let mut network = Network::new(&[2, 3])?;
+/// network.output = Activation::Softmax;
+/// assert!((network.query(&[0.5, 0.5])?.sum() - 1.0).abs() < 1e-6);
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Activation {
     /// 1 / (1 + e⁻ᶻ), from 0 to 1.
     Sigmoid,
@@ -16,28 +28,49 @@ pub enum Activation {
 }
 
 impl Activation {
-    /// a = f(z), for rows of `nodes` sums.
-    pub(crate) fn apply(self, z: &[f32], a: &mut [f32], nodes: usize) {
-        vectorised! {
-            match self {
-                Self::Sigmoid => for (a, &z) in a.iter_mut().zip(z) { *a = sigmoid(z) },
-                Self::Tanh => for (a, &z) in a.iter_mut().zip(z) { *a = 2.0 * sigmoid(2.0 * z) - 1.0 },
-                Self::Relu => for (a, &z) in a.iter_mut().zip(z) { *a = if z < 0.0 { 0.0 } else { z } },
-                Self::Softmax => softmax(z, a, nodes),
-            }
+    /// a = f(z)
+    pub(crate) fn of<F: Float>(self, z: &Array1<F>) -> Array1<F> {
+        let mut a = z.to_vec();
+        self.of_rows(&z.to_vec(), &mut a, z.len());
+        a.into()
+    }
+
+    /// δ = e ⊙ f′(z), given a = f(z)
+    pub(crate) fn times_slope(self, e: &Array1<f32>, a: &Array1<f32>) -> Array1<f32> {
+        let mut delta = e.to_vec();
+        self.times_slope_of_rows(&e.to_vec(), &a.to_vec(), &mut delta, e.len());
+        delta.into()
+    }
+
+    /// For rows of `nodes` sums.
+    #[inline(always)]
+    pub(crate) fn of_rows<F: Float>(self, z: &[F], a: &mut [F], nodes: usize) {
+        let (zero, one, two) = (F::of(0.0), F::of(1.0), F::of(2.0));
+        match self {
+            Self::Sigmoid => each(
+                z,
+                a,
+                #[inline(always)]
+                |z| sigmoid(z),
+            ),
+            Self::Tanh => each(
+                z,
+                a,
+                #[inline(always)]
+                |z| two * sigmoid(two * z) - one,
+            ),
+            Self::Relu => each(z, a, |z| if z < zero { zero } else { z }),
+            Self::Softmax => softmax(z, a, nodes),
         }
     }
 
-    /// δ = e ⊙ f′(z), with the slope written in terms of a = f(z).
-    pub(crate) fn times_slope(self, e: &[f32], a: &[f32], delta: &mut [f32], nodes: usize) {
-        vectorised! {
-            let each = delta.iter_mut().zip(e.iter().zip(a));
-            match self {
-                Self::Sigmoid => for (delta, (e, a)) in each { *delta = e * a * (1.0 - a) },
-                Self::Tanh => for (delta, (e, a)) in each { *delta = e * (1.0 - a * a) },
-                Self::Relu => for (delta, (&e, &a)) in each { *delta = if a > 0.0 { e } else { 0.0 } },
-                Self::Softmax => times_softmax_slope(e, a, delta, nodes),
-            }
+    #[inline(always)]
+    pub(crate) fn times_slope_of_rows(self, e: &[f32], a: &[f32], delta: &mut [f32], nodes: usize) {
+        match self {
+            Self::Sigmoid => each_pair(e, a, delta, |e, a| e * a * (1.0 - a)),
+            Self::Tanh => each_pair(e, a, delta, |e, a| e * (1.0 - a * a)),
+            Self::Relu => each_pair(e, a, delta, |e, a| if a > 0.0 { e } else { 0.0 }),
+            Self::Softmax => times_softmax_slope(e, a, delta, nodes),
         }
     }
 
@@ -51,18 +84,33 @@ impl Activation {
     }
 }
 
+/// Where the largest value is; the first, if several tie.
 #[inline(always)]
-fn softmax(z: &[f32], a: &mut [f32], nodes: usize) {
+pub(crate) fn argmax<F: Float>(values: &[F]) -> usize {
+    let mut best = (0, F::neg_infinity());
+    for (index, &value) in values.iter().enumerate() {
+        best = std::hint::select_unpredictable(value > best.1, (index, value), best);
+    }
+    best.0
+}
+
+#[inline(always)]
+fn sigmoid<F: Float>(z: F) -> F {
+    F::one() / (F::one() + (-z).exponential())
+}
+
+#[inline(always)]
+fn softmax<F: Float>(z: &[F], a: &mut [F], nodes: usize) {
     // Subtracting the largest sum changes no share, and keeps eᶻ finite.
     for (a, z) in a.chunks_mut(nodes).zip(z.chunks(nodes)) {
-        let largest = z[super::largest(z)];
-        a.iter_mut().zip(z).for_each(|(a, z)| *a = z - largest);
+        let largest = z[argmax(z)];
+        each(z, a, |z| z - largest);
     }
     for a in a.iter_mut() {
-        *a = exp(*a);
+        *a = a.exponential();
     }
     for a in a.chunks_mut(nodes) {
-        let total: f32 = a.iter().sum();
+        let total = a.iter().fold(F::zero(), |total, &a| total + a);
         a.iter_mut().for_each(|a| *a /= total);
     }
 }
@@ -71,8 +119,20 @@ fn softmax(z: &[f32], a: &mut [f32], nodes: usize) {
 fn times_softmax_slope(e: &[f32], a: &[f32], delta: &mut [f32], nodes: usize) {
     for (delta, (e, a)) in delta.chunks_mut(nodes).zip(e.chunks(nodes).zip(a.chunks(nodes))) {
         let mean: f32 = e.iter().zip(a).map(|(e, a)| e * a).sum();
-        for (delta, (e, a)) in delta.iter_mut().zip(e.iter().zip(a)) {
-            *delta = a * (e - mean);
-        }
+        each_pair(e, a, delta, |e, a| a * (e - mean));
+    }
+}
+
+#[inline(always)]
+fn each<F: Float>(values: &[F], results: &mut [F], rule: impl Fn(F) -> F) {
+    for (result, &value) in results.iter_mut().zip(values) {
+        *result = rule(value);
+    }
+}
+
+#[inline(always)]
+pub(super) fn each_pair<F: Float>(first: &[F], second: &[F], results: &mut [F], rule: impl Fn(F, F) -> F) {
+    for (result, (&first, &second)) in results.iter_mut().zip(first.iter().zip(second)) {
+        *result = rule(first, second);
     }
 }

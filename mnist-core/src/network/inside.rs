@@ -4,12 +4,19 @@ use super::{Activation, Loss, Network};
 use crate::Result;
 use crate::data::Digit;
 use crate::error::{bail, ensure};
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::{Array1, Array2};
 
 impl Network {
     /// Every layer's outputs for one image.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let layers = Network::new(&[784, 30, 10])?.activations(&Dataset::mnist_test()?.digit(0)?)?;
+    /// assert_eq!((layers[0].len(), layers[1].len()), (30, 10));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn activations(&self, digit: &Digit) -> Result<Vec<Array1<f32>>> {
-        Ok(self.run(&self.input(digit)?)?.a.into_iter().map(Array1::from).collect())
+        Ok(self.forward(&self.input(digit)?)?.a.split_off(1))
     }
 
     /// The book's back-query: runs the network backwards from a label, to the image that it imagines.
@@ -33,15 +40,23 @@ impl Network {
 
     /// For each pixel of [`Network::input`], its ink times how much more ink there would raise this label's sum
     /// above the average output's. Positive pixels speak for the label, and negative ones against.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// let run = Recipe::fast().epochs(10).train(&data)?;
+    /// let network = run.network;
+    /// assert!(network.evidence(&data.digit(0)?, 7)?.sum() > 0.0);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn evidence(&self, digit: &Digit, label: u8) -> Result<Array2<f32>> {
         let input = self.input(digit)?;
-        let mut pass = self.run(&input)?;
-        // Cross-entropy starts the backward pass from δ = o − t, so these targets choose δ.
-        let mut targets: Vec<_> = pass.outputs().iter().map(|o| o + 1.0 / self.classes() as f32).collect();
-        targets[self.output_for(label)?] -= 1.0;
-        pass.backward(self, &targets, Loss::CrossEntropy);
-        let evidence = ArrayView1::from(&pass.delta[0]).dot(&self.layers[0].weights)
-            * (Array1::from(input) - self.preparation.paper);
+        let pass = self.forward(&input)?;
+        // Cross-entropy starts the backward pass from δ = t − o, so this target chooses δ.
+        let mut target = pass.output() - 1.0 / self.classes() as f32;
+        target[self.output_for(label)?] += 1.0;
+        let slopes = self.backward(&pass, &target, Loss::CrossEntropy)[0].dot(&self.layers[0].weights);
+        let evidence = slopes * (Array1::from(input) - self.preparation.paper);
         Ok(evidence.into_shape_with_order(digit.pixels.dim()).expect("a pixel per input"))
     }
 

@@ -1,10 +1,19 @@
 //! How wrong the outputs are.
 
-use super::{Activation, largest};
-use crate::simd::{exp, ln_1p, sum, vectorised};
+use super::activation::{Activation, argmax, each_pair};
+use crate::engine::Float;
 
 /// What training makes smaller, and how the error travels back.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let j = Recipe::per_sample().hidden(&[5]).loss(Loss::SquaredError).cost_function(&data.first(5))?;
+/// assert!(j.check_gradient(&j.start())?.passed());
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Loss {
     /// The squared error, passed back without the slopes as in Rashid's book. It learns well, but is no gradient.
     BookRule,
@@ -15,41 +24,51 @@ pub enum Loss {
 }
 
 impl Loss {
-    /// The targets for a wrong class and for the right one.
-    pub(crate) fn targets(self, smoothing: f32, classes: usize) -> (f32, f32) {
-        match self {
+    /// A row of targets for each label.
+    pub(crate) fn targets(self, labels: &[u8], classes: usize, smoothing: f32) -> Vec<f32> {
+        let (wrong, right) = match self {
             // A sigmoid never reaches 0 or 1, and the weights would grow for ever in trying.
             Self::BookRule | Self::SquaredError => (0.01, 0.99),
             Self::CrossEntropy => (smoothing / classes as f32, 1.0 - smoothing + smoothing / classes as f32),
+        };
+        let mut targets = vec![wrong; labels.len() * classes];
+        for (row, &label) in labels.iter().enumerate() {
+            targets[row * classes + usize::from(label)] = right;
         }
+        targets
     }
 
-    /// The loss, summed over rows of `nodes` sums z, outputs o and targets t.
-    pub(crate) fn total(self, output: Activation, z: &[f32], o: &[f32], t: &[f32], nodes: usize) -> f64 {
-        let terms = &mut vec![0.0; t.len()];
+    /// Each output's part of the loss, for rows of `nodes` sums z, outputs o and targets t.
+    #[inline(always)]
+    pub(crate) fn terms<F: Float>(self, output: Activation, z: &[F], o: &[F], t: &[F], nodes: usize) -> Vec<F> {
+        let mut terms = vec![F::zero(); t.len()];
         // Cross-entropy is computed from z, since o can round to 0 and ln 0 is not a number.
-        f64::from(vectorised! {
-            match (self, output) {
-                (Self::CrossEntropy, Activation::Softmax) => softmax_terms(z, o, t, nodes, terms),
-                (Self::CrossEntropy, _) => for (term, (&z, t)) in terms.iter_mut().zip(z.iter().zip(t)) {
-                    *term = (z + z.abs()) / 2.0 - t * z + ln_1p(exp(-z.abs()));
-                },
-                _ => for (term, (o, t)) in terms.iter_mut().zip(o.iter().zip(t)) {
-                    *term = (o - t) * (o - t) / 2.0;
-                },
-            }
-            sum(terms)
-        })
+        match (self, output) {
+            (Self::CrossEntropy, Activation::Softmax) => softmax_terms(z, o, t, nodes, &mut terms),
+            (Self::CrossEntropy, _) => each_pair(
+                z,
+                t,
+                &mut terms,
+                #[inline(always)]
+                |z, t| sigmoid_term(z, t),
+            ),
+            _ => each_pair(o, t, &mut terms, |o, t| (o - t) * (o - t) / F::of(2.0)),
+        }
+        terms
     }
 }
 
+/// −t ln o − (1 − t) ln(1 − o), which for o = σ(z) is max(z, 0) − t z + ln(1 + e^−|z|).
+#[inline(always)]
+fn sigmoid_term<F: Float>(z: F, t: F) -> F {
+    (z + z.abs()) / F::of(2.0) - t * z + (-z.abs()).exponential().ln_of_one_plus()
+}
+
 /// −t ln o, where ln o = z − ln Σ eᶻ and the largest output gives that logarithm safely.
-fn softmax_terms(z: &[f32], o: &[f32], t: &[f32], nodes: usize, terms: &mut [f32]) {
+fn softmax_terms<F: Float>(z: &[F], o: &[F], t: &[F], nodes: usize, terms: &mut [F]) {
     for ((terms, z), (o, t)) in terms.chunks_mut(nodes).zip(z.chunks(nodes)).zip(o.chunks(nodes).zip(t.chunks(nodes))) {
-        let best = largest(z);
+        let best = argmax(z);
         let ln_total = z[best] - o[best].ln();
-        for (term, (z, t)) in terms.iter_mut().zip(z.iter().zip(t)) {
-            *term = t * (ln_total - z);
-        }
+        each_pair(z, t, terms, |z, t| t * (ln_total - z));
     }
 }

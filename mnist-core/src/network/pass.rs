@@ -1,129 +1,88 @@
-//! The forward pass and the backward pass.
+//! The whole network on one page: forward, backward and the step, for one input at a time.
 //!
-//! For layer l, with the input x standing for a₋₁:
+//! With a₀ = x, the layers numbered from 1, and o the last layer's a:
 //!
 //! ```text
-//! forward     zₗ = Wₗ aₗ₋₁ + bₗ      aₗ = f(zₗ)
-//! backward    δₗ = eₗ ⊙ f′(zₗ)       eₗ₋₁ = Wₗᵀ δₗ       starting from e = o − t
-//! gradient    ∂J/∂Wₗ = δₗ aₗ₋₁ᵀ      ∂J/∂bₗ = δₗ
+//! forward     zₗ = Wₗ aₗ₋₁ + bₗ       aₗ = f(zₗ)
+//! backward    δₗ = eₗ ⊙ f′(zₗ)        eₗ₋₁ = Wₗᵀ δₗ       starting from e = t − o
+//! step        Wₗ += η δₗ aₗ₋₁ᵀ        bₗ += η δₗ
 //! ```
 //!
-//! The two products with x are left to the caller, who knows whether x is one vector or a batch of sparse images.
+//! `query`, `train_step`, `predict`, the looks inside and the gradient check run this page, so an edit here shows in
+//! them. A `Recipe` trains with the same maths made fast, in `engine`, which is tested against this page.
 
-use super::{Layer, Loss, Network};
-use crate::simd;
-use ndarray_rand::rand::{RngCore, rngs::SmallRng};
+use super::activation::Activation;
+use super::layer::Layer;
+use super::loss::Loss;
+use crate::engine::Float;
+use ndarray::Array1;
 
-/// Every layer's values for some samples, one row per sample.
-#[derive(Default)]
-pub(crate) struct Pass {
-    pub z: Vec<Vec<f32>>,
-    pub a: Vec<Vec<f32>>,
-    e: Vec<Vec<f32>>,
-    pub delta: Vec<Vec<f32>>,
-    pub dropout: Option<Dropout>,
+/// What an input did on its way through. `F` is `f32`, except in the gradient check, which needs the digits of `f64`.
+pub(crate) struct Pass<F> {
+    /// Each layer's sums.
+    pub z: Vec<Array1<F>>,
+    /// The input, then each layer's outputs.
+    pub a: Vec<Array1<F>>,
 }
 
-/// Silences hidden nodes at random while training, and makes the rest louder to make up for them.
-pub(crate) struct Dropout {
-    pub rate: f32,
-    pub random: SmallRng,
-    /// Per hidden layer: each node's volume, and its output at that volume.
-    pub layers: Vec<(Vec<f32>, Vec<f32>)>,
-}
-
-impl Pass {
-    /// Makes room for this many samples.
-    pub fn resize(&mut self, network: &Network, samples: usize) {
-        for values in [&mut self.z, &mut self.a, &mut self.e, &mut self.delta] {
-            values.resize(network.layers.len(), Vec::new());
-            for (values, layer) in values.iter_mut().zip(&network.layers) {
-                values.resize(samples * layer.nodes(), 0.0);
-            }
-        }
-    }
-
-    /// From W₀ x, which the caller has put in `z[0]`, to the outputs.
-    pub fn forward(&mut self, network: &Network) {
-        for (l, layer) in network.layers.iter().enumerate() {
-            if l > 0 {
-                if let Some(dropout) = &mut self.dropout {
-                    dropout.silence(l - 1, &self.a[l - 1]);
-                }
-                simd::multiply_transposed(sent(&self.a, &self.dropout, l - 1), &layer.weights, &mut self.z[l]);
-            }
-            if let Some(bias) = &layer.bias {
-                simd::add_to_rows(&mut self.z[l], bias.view());
-            }
-            network.activation_of(l).apply(&self.z[l], &mut self.a[l], layer.nodes());
-        }
-    }
-
-    /// From the targets back to every layer's δ.
-    pub fn backward(&mut self, network: &Network, targets: &[f32], loss: Loss) {
-        let last = network.layers.len() - 1;
-        for (e, (o, t)) in self.e[last].iter_mut().zip(self.a[last].iter().zip(targets)) {
-            *e = o - t;
-        }
-        for (l, layer) in network.layers.iter().enumerate().rev() {
-            if l == last && loss == Loss::CrossEntropy {
-                // The logarithm's slope cancels the output's.
-                self.delta[l].copy_from_slice(&self.e[l]);
-            } else {
-                network.activation_of(l).times_slope(&self.e[l], &self.a[l], &mut self.delta[l], layer.nodes());
-            }
-            if l > 0 {
-                let (earlier, e) = self.e.split_at_mut(l);
-                let passed_back = if loss == Loss::BookRule { &e[0] } else { &self.delta[l] };
-                simd::multiply(passed_back, &layer.weights, &mut earlier[l - 1]);
-                if let Some(dropout) = &self.dropout {
-                    earlier[l - 1].iter_mut().zip(&dropout.layers[l - 1].0).for_each(|(e, volume)| *e *= volume);
-                }
-            }
-        }
-    }
-
-    /// Adds `scale` × the gradient to `layers`, all but ∂J/∂W₀. A scale of −η makes that a step of descent.
-    pub fn add_gradient(&self, layers: &mut [Layer], scale: f32) {
-        for (l, layer) in layers.iter_mut().enumerate() {
-            if l > 0 {
-                simd::add_outer_products(
-                    &mut layer.weights,
-                    scale,
-                    &self.delta[l],
-                    sent(&self.a, &self.dropout, l - 1),
-                );
-            }
-            if let Some(bias) = &mut layer.bias {
-                simd::add_rows(bias, scale, &self.delta[l]);
-            }
-        }
-    }
-
-    /// The last layer's z.
-    pub fn output_sums(&self) -> &[f32] {
-        &self.z[self.z.len() - 1]
-    }
-
-    /// The last layer's a.
-    pub fn outputs(&self) -> &[f32] {
+impl<F> Pass<F> {
+    /// What came out of the last layer so far.
+    pub fn output(&self) -> &Array1<F> {
         &self.a[self.a.len() - 1]
     }
 }
 
-/// What layer l sends on.
-fn sent<'a>(a: &'a [Vec<f32>], dropout: &'a Option<Dropout>, l: usize) -> &'a [f32] {
-    dropout.as_ref().map_or(&a[l], |dropout| &dropout.layers[l].1)
+/// From the input x to the outputs.
+pub(crate) fn forward<F: Float>(layers: &[Layer<F>], activations: &[Activation], x: Array1<F>) -> Pass<F> {
+    let mut pass = Pass { z: Vec::new(), a: vec![x] };
+    for (layer, activation) in layers.iter().zip(activations) {
+        let mut z = layer.weights.dot(pass.output());
+        if let Some(bias) = &layer.bias {
+            z += bias;
+        }
+        pass.a.push(activation.of(&z));
+        pass.z.push(z);
+    }
+    pass
 }
 
-impl Dropout {
-    fn silence(&mut self, l: usize, a: &[f32]) {
-        self.layers.resize(self.layers.len().max(l + 1), Default::default());
-        let (volumes, sent) = &mut self.layers[l];
-        let (threshold, louder) = ((self.rate * u32::MAX as f32) as u32, 1.0 / (1.0 - self.rate));
-        volumes.clear();
-        volumes.extend(a.iter().map(|_| louder * f32::from(self.random.next_u32() >= threshold)));
-        sent.clear();
-        sent.extend(a.iter().zip(&*volumes).map(|(a, volume)| a * volume));
+/// From the target t back to every layer's δ, which says how each node's sum should change.
+pub(crate) fn backward(
+    layers: &[Layer],
+    activations: &[Activation],
+    pass: &Pass<f32>,
+    t: &Array1<f32>,
+    loss: Loss,
+) -> Vec<Array1<f32>> {
+    let mut deltas = Vec::new();
+    let mut e = t - pass.output();
+    for l in (0..layers.len()).rev() {
+        let is_last = l == layers.len() - 1;
+        let delta = if is_last && loss == Loss::CrossEntropy {
+            // The logarithm's slope cancels the output's.
+            e.clone()
+        } else {
+            activations[l].times_slope(&e, &pass.a[l + 1])
+        };
+        if l > 0 {
+            // The book passes the error itself back. The true gradient passes δ.
+            let blame = if loss == Loss::BookRule { &e } else { &delta };
+            e = layers[l].weights.t().dot(blame);
+        }
+        deltas.insert(0, delta);
+    }
+    deltas
+}
+
+/// Moves each weight by the rate η, times its node's δ, times what came in through it.
+pub(crate) fn step(layers: &mut [Layer], pass: &Pass<f32>, deltas: &[Array1<f32>], rate: f32) {
+    for (l, layer) in layers.iter_mut().enumerate() {
+        let came_in = &pass.a[l];
+        for (mut node_weights, delta) in layer.weights.rows_mut().into_iter().zip(&deltas[l]) {
+            node_weights.scaled_add(rate * delta, came_in);
+        }
+        if let Some(bias) = &mut layer.bias {
+            bias.scaled_add(rate, &deltas[l]);
+        }
     }
 }

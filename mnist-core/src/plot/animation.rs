@@ -10,6 +10,16 @@ use std::fmt;
 use std::path::Path;
 
 /// A short film. It is an animated PNG, so it plays in any notebook and browser.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("weights.png");
+/// let data = Dataset::mnist_test()?.first(600);
+/// let run = Recipe::fast().epochs(10).train(&data)?;
+/// run.animation()?.save(path)?;
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Animation {
     frames: Vec<Figure>,
@@ -43,7 +53,7 @@ impl Animation {
     }
 
     pub(super) fn png(&self) -> Vec<u8> {
-        render::png(&self.frames.iter().map(|frame| frame.bitmap().halved()).collect::<Vec<_>>())
+        render::png(&self.frames.iter().map(|frame| frame.drawing().bitmap().halved()).collect::<Vec<_>>())
     }
 }
 

@@ -1,14 +1,21 @@
-//! Line charts and bar charts.
+//! Line charts and bar charts, through plotters' `ChartBuilder`.
 
-use super::figure::{Figure, Mark, Point};
+use super::axis::{Axis, short};
+use super::canvas::Canvas;
+use super::figure::Figure;
+use super::mark::Point;
 use super::style::{BLUE, Colour, GRID, INK, MUTED, SERIES, WHITE, mix};
-use super::text::{CENTRED, HEADING, NOTE, RIGHT};
-use plotters::coord::{ranged1d::Ranged, types::RangedCoordf64};
+use super::text::{HEADING, NOTE, PLOTTERS_SIZE, left_out, plain};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::fmt;
 
 const PLOT: Point = [340.0, 200.0];
 /// A longer line is thinned to its highest and lowest point in each of this many stretches.
 const MOST_STRETCHES: usize = 300;
+const FINENESS: u32 = 4;
+const LEGEND_ROW: f32 = 15.0;
 const MOST_BARS: usize = 64;
 
 /// A line chart of your own numbers.
@@ -43,12 +50,6 @@ pub(super) struct Series {
     pub band: Vec<(f64, f64)>,
 }
 
-struct Axis {
-    low: f64,
-    high: f64,
-    logarithmic: bool,
-}
-
 impl Chart {
     /// An empty chart. The title says what the height shows.
     pub fn new(title: &str, x_name: &str) -> Self {
@@ -64,86 +65,82 @@ impl Chart {
 
     /// The chart as a figure.
     pub fn figure(&self) -> Figure {
-        let legend = self.legend(PLOT[0]);
-        let plot = self.plot();
-        if legend.marks.is_empty() { plot } else { plot.clone().with(legend, [0.0, plot.height + 6.0]) }
+        self.with_legend(self.plot())
     }
 
     pub(super) fn plot(&self) -> Figure {
         let all = || self.series.iter().flat_map(|series| series.points.iter().chain(&series.band));
-        let across = Axis::around(
-            &mut all().map(|point| point.0).chain(self.x_ticks.iter().copied()).chain(self.x_end),
-            self.logarithmic[0],
-            0.03,
-        );
+        let mut xs = all().map(|point| point.0).chain(self.x_ticks.iter().copied()).chain(self.x_end);
+        let mut across = Axis::around(&mut xs, self.logarithmic[0], 0.03);
         let up = Axis::around(&mut all().map(|point| point.1), self.logarithmic[1], 0.06);
-        let y_ticks = up.ticks();
-        let left = y_ticks.iter().map(|&tick| NOTE.width(&short(tick))).fold(16.0, f32::max).ceil() + 8.0;
-        let mut figure = Figure::blank(left + PLOT[0] + 6.0, PLOT[1] + 40.0);
-        let (x_at, y_at) = (|x| left + PLOT[0] * across.share(x), |y| PLOT[1] * (1.0 - up.share(y)));
-        let placed = |points: &[(f64, f64)]| -> Vec<Point> {
-            points
-                .iter()
-                .map(|&(x, y)| [x_at(x), y_at(y)])
-                .filter(|point| point.iter().all(|place| place.is_finite()))
-                .collect()
-        };
+        if !self.x_ticks.is_empty() {
+            across.ticks.clone_from(&self.x_ticks);
+        }
+        let labelled = with_room_for_labels(&across);
+        let label = |tick: &f64| if labelled.contains(tick) { short(*tick) } else { String::new() };
+        let left = up.ticks.iter().map(|&tick| NOTE.width(&short(tick))).fold(16.0, f32::max).ceil() + 10.0;
 
-        for series in self.series.iter().filter(|series| series.band.len() > 2) {
-            figure.marks.push(([0.0; 2], Mark::Area(placed(&series.band), mix(WHITE, series.colour, 0.2))));
-        }
-        for tick in y_ticks {
-            figure.rectangle([left, y_at(tick).round()], [PLOT[0], 1.0], GRID);
-            figure.text([left - 8.0, y_at(tick)], short(tick), RIGHT);
-        }
-        figure.rectangle([left, PLOT[1]], [PLOT[0], 1.0], MUTED);
-        let mut free_from = f32::MIN;
-        for tick in if self.x_ticks.is_empty() { across.ticks() } else { self.x_ticks.clone() } {
-            let (x, half) = (x_at(tick), NOTE.width(&short(tick)) / 2.0 + 3.0);
-            figure.rectangle([x.round(), PLOT[1]], [1.0, 4.0], MUTED);
-            if x - half >= free_from {
-                figure.text([x, PLOT[1] + 14.0], short(tick), CENTRED);
-                free_from = x + half;
+        let figure = plotted([left + PLOT[0] + 6.0, PLOT[1] + 40.0], &|root| {
+            let mut builder = ChartBuilder::on(root);
+            builder.margin_right(fine(6.0)).y_label_area_size(fine(left)).x_label_area_size(fine(40.0));
+            let mut chart = builder.build_cartesian_2d(across.clone(), up.clone())?;
+            let placed = |points: &[(f64, f64)]| {
+                let has_place = |&(x, y): &(f64, f64)| across.share(x).and(up.share(y)).is_some();
+                Vec::from_iter(points.iter().copied().filter(has_place))
+            };
+            for series in self.series.iter().filter(|series| series.band.len() > 2) {
+                chart.draw_series([Polygon::new(placed(&series.band), paint(mix(WHITE, series.colour, 0.2)))])?;
             }
-        }
-        figure.text([left + PLOT[0] / 2.0, PLOT[1] + 33.0], &self.x_name, CENTRED);
-        for series in &self.series {
-            let points = placed(&series.points);
-            figure.marks.extend(
-                points.iter().filter(|_| series.dot > 0.0).map(|&point| (point, Mark::Dot(series.dot, series.colour))),
-            );
-            if series.joined {
-                figure.line(thinned(points), 2.0, series.colour);
+            chart
+                .configure_mesh()
+                .disable_x_mesh()
+                .bold_line_style(pen(GRID, 1.0))
+                .axis_style(pen(MUTED, 1.0))
+                .set_all_tick_mark_size(fine(4.0))
+                .label_style(font(MUTED))
+                .x_label_formatter(&label)
+                .x_desc(&self.x_name)
+                .draw()?;
+            for series in &self.series {
+                let points = placed(&series.points);
+                let dot = |&point| Circle::new(point, fine(series.dot), paint(series.colour).filled());
+                chart.draw_series(points.iter().filter(|_| series.dot > 0.0).map(dot))?;
+                if series.joined {
+                    chart.draw_series(LineSeries::new(thinned(points, &across), pen(series.colour, 2.0)))?;
+                }
             }
-        }
+            Ok(())
+        });
         figure.under(&self.title, HEADING)
     }
 
-    pub(super) fn legend(&self, width: f32) -> Figure {
-        let (mut legend, mut x, mut y) = (Figure::default(), 0.0, 9.0);
-        for series in self.series.iter().filter(|series| !series.name.is_empty()) {
-            let length = 22.0 + NOTE.width(&series.name).ceil();
-            if x > 0.0 && x + length > width {
-                (x, y) = (0.0, y + 18.0);
-            }
-            legend.marks.push(([x + 6.0, y], Mark::Dot(4.0, series.colour)));
-            legend.text([x + 16.0, y], &series.name, NOTE.coloured(INK));
-            (legend.width, legend.height, x) = (legend.width.max(x + length), y + 9.0, x + length + 12.0);
+    /// Puts the series' names below a figure, where they hide no curve.
+    pub(super) fn with_legend(&self, figure: Figure) -> Figure {
+        let named: Vec<_> = self.series.iter().filter(|series| !series.name.is_empty()).collect();
+        if named.is_empty() {
+            return figure;
         }
-        legend
+        let width = named.iter().map(|series| NOTE.width(&series.name)).fold(0.0, f32::max) + 24.0;
+        let legend = plotted([width, LEGEND_ROW * named.len() as f32], &|root| {
+            let mut chart =
+                ChartBuilder::on(root).build_cartesian_2d(Axis::new(0.0..1.0, vec![]), Axis::new(0.0..1.0, vec![]))?;
+            for Series { name, colour, .. } in &named {
+                let key = |(x, y)| Circle::new((x + fine(5.0) as i32, y), fine(4.0), paint(*colour).filled());
+                chart.draw_series(LineSeries::new([], paint(*colour)))?.label(name).legend(key);
+            }
+            let mut labels = chart.configure_series_labels();
+            labels.position(SeriesLabelPosition::Coordinate(0, 0)).margin(0).legend_area_size(fine(16.0));
+            Ok(labels.label_font(font(INK)).draw()?)
+        });
+        let top = figure.height + 8.0;
+        figure.with(legend, [0.0, top])
     }
 }
 
 impl Series {
     pub fn line(name: &str, points: Vec<(f64, f64)>, colour: Colour) -> Self {
-        Self {
-            name: name.into(),
-            dot: if points.len() <= 12 { 3.0 } else { 0.0 },
-            points,
-            colour,
-            joined: true,
-            band: Vec::new(),
-        }
+        let dot = if points.len() <= 12 { 3.0 } else { 0.0 };
+        Self { name: plain(name), dot, points, colour, joined: true, band: Vec::new() }
     }
 
     pub fn dots(name: &str, points: Vec<(f64, f64)>, colour: Colour, dot: f32) -> Self {
@@ -151,42 +148,13 @@ impl Series {
     }
 }
 
-impl Axis {
-    fn around(values: &mut dyn Iterator<Item = f64>, logarithmic: bool, margin: f64) -> Self {
-        let values =
-            values.map(|value| if logarithmic { value.log10() } else { value }).filter(|value| value.is_finite());
-        let (low, high) = values
-            .map(|value| value.clamp(-1e300, 1e300))
-            .fold((f64::MAX, f64::MIN), |(low, high), value| (value.min(low), value.max(high)));
-        let (low, high) = if low <= high { (low, high) } else { (0.0, 1.0) };
-        let margin = if high - low > (1e-6 * high.abs()).max(1e-30) {
-            margin * (high - low)
-        } else {
-            (0.1 * high.abs()).max(0.1)
-        };
-        Self { low: low - margin, high: high + margin, logarithmic }
-    }
-
-    fn share(&self, value: f64) -> f32 {
-        let value = if self.logarithmic { value.log10() } else { value };
-        if value.is_finite() { ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) as f32 } else { f32::NAN }
-    }
-
-    fn ticks(&self) -> Vec<f64> {
-        if !self.logarithmic {
-            // plotters adds up steps, and so can miss zero by a rounding error.
-            let snapped = |tick: f64| if tick.abs() < 1e-9 * (self.high - self.low) { 0.0 } else { tick };
-            return RangedCoordf64::from(self.low..self.high).key_points(7).into_iter().map(snapped).collect();
-        }
-        let multiples: &[f64] = if self.high - self.low < 2.5 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-        let decades = (self.low.floor() as i32..=self.high as i32).step_by((self.high - self.low) as usize / 8 + 1);
-        let ticks = decades.flat_map(|decade| multiples.iter().map(move |multiple| multiple * 10_f64.powi(decade)));
-        ticks.filter(|tick| (self.low..self.high).contains(&tick.log10())).collect()
-    }
-}
-
 impl Figure {
     /// A bar chart of these names and values, which should not be negative.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// Figure::bars("Mistakes, %", &[("the book", 2.5), ("accurate", 0.9)]).show();
+    /// ```
     pub fn bars(title: &str, bars: &[(impl AsRef<str>, f64)]) -> Self {
         let bars: Vec<_> = bars.iter().map(|(name, value)| (name.as_ref(), *value, BLUE)).collect();
         let longest = bars.iter().map(|bar| bar.1).filter(|value| value.is_finite()).fold(f64::MIN_POSITIVE, f64::max);
@@ -195,36 +163,84 @@ impl Figure {
     }
 
     pub(super) fn coloured_bars(bars: &[(&str, f64, Colour)], longest: f64, format: &dyn Fn(f64) -> String) -> Self {
+        const LENGTH: f64 = 200.0;
+        const WITH_NUMBER: f64 = LENGTH + 48.0;
         let shown = &bars[..bars.len().min(MOST_BARS)];
-        let left = shown.iter().map(|bar| NOTE.width(bar.0)).fold(0.0, f32::max).ceil() + 8.0;
-        let mut figure = Self::blank(left + 200.0 + 48.0, 22.0 * shown.len() as f32);
-        for (row, &(name, value, colour)) in shown.iter().enumerate() {
-            let (y, length) =
-                (22.0 * row as f32 + 11.0, (200.0 * (value / longest).clamp(0.0, 1.0)).round().max(1.0) as f32);
-            figure.text([left - 8.0, y], name, RIGHT.coloured(INK));
-            figure.rectangle([left, y - 7.0], [length, 14.0], colour);
-            figure.text([left + length + 6.0, y], format(value), NOTE);
-        }
-        figure.noted(&super::digits::left_out(shown.len(), bars.len()))
+        let left = shown.iter().map(|bar| NOTE.width(&plain(bar.0))).fold(0.0, f32::max).ceil() + 8.0;
+        // Row 0 is at the top, so heights are negative.
+        let heights = Vec::from_iter((0..shown.len()).map(|row| -(row as f64)));
+        let rows = shown.len().max(1);
+        let figure = plotted([left + WITH_NUMBER as f32, 22.0 * rows as f32], &|root| {
+            let up = Axis::new(0.5 - rows as f64..0.5, heights.clone());
+            let mut chart = ChartBuilder::on(root)
+                .y_label_area_size(fine(left))
+                .build_cartesian_2d(Axis::new(0.0..WITH_NUMBER, vec![]), up)?;
+            chart
+                .configure_mesh()
+                .disable_mesh()
+                .axis_style(TRANSPARENT)
+                .set_all_tick_mark_size(fine(4.0))
+                .label_style(font(INK))
+                .y_label_formatter(&|height| shown[-height as usize].0.into())
+                .draw()?;
+            for (&(_, value, colour), &y) in shown.iter().zip(&heights) {
+                let length = (LENGTH * (value / longest).clamp(0.0, 1.0)).round().max(1.0);
+                chart.draw_series([Rectangle::new([(0.0, y + 0.32), (length, y - 0.32)], paint(colour).filled())])?;
+                let style = font(MUTED).pos(Pos::new(HPos::Left, VPos::Center));
+                chart.draw_series([plotters::element::Text::new(format(value), (length + 6.0, y), style)])?;
+            }
+            Ok(())
+        });
+        figure.noted(&left_out(shown.len(), bars.len()))
     }
 }
 
-/// A number without float noise.
-pub(super) fn short(value: f64) -> String {
-    let value: f64 = format!("{value:.6e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { format!("{}", value + 0.0) } else { format!("{value:e}") }
+type Draw<'a> = dyn Fn(&DrawingArea<Canvas, Shift>) -> Result<(), Box<dyn std::error::Error>> + 'a;
+
+fn plotted([width, height]: Point, draw: &Draw<'_>) -> Figure {
+    let size = (width.ceil() as u32, height.ceil() as u32);
+    Figure::draw_finely(size, FINENESS, |root| draw(&root)).expect("a canvas takes anything")
 }
 
-fn thinned(points: Vec<Point>) -> Vec<Point> {
+/// A length in plotters' pixels.
+fn fine(length: f32) -> u32 {
+    (length * FINENESS as f32) as u32
+}
+
+fn paint([red, green, blue]: Colour) -> RGBColor {
+    RGBColor(red, green, blue)
+}
+
+fn pen(colour: Colour, width: f32) -> ShapeStyle {
+    paint(colour).stroke_width(fine(width))
+}
+
+fn font(colour: Colour) -> TextStyle<'static> {
+    ("sans-serif", f64::from(fine(NOTE.size)) * PLOTTERS_SIZE).into_font().color(&paint(colour))
+}
+
+/// The ticks whose labels do not run into the one before.
+fn with_room_for_labels(across: &Axis) -> Vec<f64> {
+    let mut free_from = f32::MIN;
+    let has_room = |&tick: &f64| {
+        let (x, half) = (PLOT[0] * across.share(tick).unwrap_or(0.0) as f32, NOTE.width(&short(tick)) / 2.0 + 3.0);
+        let has_room = x - half >= free_from;
+        free_from = if has_room { x + half } else { free_from };
+        has_room
+    };
+    across.ticks.iter().copied().filter(has_room).collect()
+}
+
+fn thinned(points: Vec<(f64, f64)>, across: &Axis) -> Vec<(f64, f64)> {
     if points.len() <= 2 * MOST_STRETCHES {
         return points;
     }
-    let stretch = |point: &Point| (point[0] / PLOT[0] * MOST_STRETCHES as f32) as usize;
-    let extremes = |stretch: &[Point]| {
-        let by_height = |a: &Point, b: &Point| a[1].total_cmp(&b[1]);
+    let stretch = |point: &(f64, f64)| across.share(point.0).map(|share| (share * MOST_STRETCHES as f64) as usize);
+    let extremes = |stretch: &[(f64, f64)]| {
+        let by_height = |a: &(f64, f64), b: &(f64, f64)| a.1.total_cmp(&b.1);
         let mut extremes = [stretch.iter().copied().min_by(by_height), stretch.iter().copied().max_by(by_height)]
             .map(Option::unwrap_or_default);
-        extremes.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        extremes.sort_by(|a, b| a.0.total_cmp(&b.0));
         extremes
     };
     points.chunk_by(|a, b| stretch(a) == stretch(b)).flat_map(extremes).collect()

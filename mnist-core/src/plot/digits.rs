@@ -1,8 +1,9 @@
 //! Digits and data sets.
 
-use super::figure::{Figure, Mark};
+use super::figure::Figure;
+use super::mark::Mark;
 use super::style::{Colour, INK, inked, on, signed};
-use super::text::{CENTRED, RIGHT, Text};
+use super::text::{CENTRED, RIGHT, Text, left_out};
 use crate::data::{Dataset, Digit, resize};
 use ndarray::{Array2, ArrayView2};
 
@@ -129,8 +130,4 @@ impl Dataset {
         };
         Figure::grid(indices.map(tile).collect(), COLUMNS, 4.0)
     }
-}
-
-pub(super) fn left_out(shown: usize, all: usize) -> String {
-    if shown < all { format!("Showing {shown} of {all}; {} are left out.", all - shown) } else { String::new() }
 }

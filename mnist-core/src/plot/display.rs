@@ -1,11 +1,12 @@
 //! How each value shows itself.
 
 use super::notebook::{self, Content};
-use super::{Animation, Chart, Figure, Pad};
-use crate::data::{Dataset, Digit, Page, Stages};
+use super::{Animation, Chart, Figure};
+use crate::data::{Dataset, Digit};
 use crate::network::{Layer, Network};
 use crate::score::{Prediction, Predictions, Score};
-use crate::train::{Diagnosis, GradientCheck, History, Recipe, Run, Trial, Tuning};
+use crate::study::{GradientCheck, Trial, Tuning};
+use crate::train::{Diagnosis, History, Recipe, Run};
 
 macro_rules! displays {
     ($value:ident => $content:expr, for $($type:ty),*) => {$(
@@ -26,10 +27,13 @@ macro_rules! displays {
 }
 
 displays!(figure => figure.content(&format!("{figure:?}")), for Figure);
-displays!(value => value.figure().content(&format!("{value:?}")), for Chart, Dataset, Digit, Page, Stages, Layer, Network);
+displays!(value => value.figure().content(&format!("{value:?}")), for Chart, Dataset, Digit, Layer, Network);
 displays!(value => value.figure().content(&format!("{value:?}")), for Prediction, Predictions, Score, GradientCheck, History, Run, Tuning);
 displays!(film => Content::png(&film.png(), &format!("{film:?}")), for Animation);
-displays!(pad => Content::html(pad.page()), for Pad);
 displays!(recipe => Content::text(&format!("{recipe:?}")), for Recipe);
 displays!(trial => Content::text(&format!("{trial:?}\n{:?}", trial.recipe)), for Trial);
 displays!(diagnosis => Content::text(&diagnosis.to_string()), for Diagnosis);
+#[cfg(feature = "photo")]
+displays!(value => value.figure().content(&format!("{value:?}")), for crate::photo::Page, crate::photo::Stages);
+#[cfg(feature = "photo")]
+displays!(pad => Content::html(pad.page()), for super::Pad);

@@ -1,20 +1,17 @@
 //! A picture that can be joined to others, shown and saved.
 
-use super::notebook::Content;
+use super::mark::{Drawing, Mark, Point};
+use super::notebook::{Content, without_markers};
+use super::render;
 use super::style::Colour;
-use super::text::{NOTE, TITLE, Text};
+use super::text::{NOTE, TITLE, Text, plain};
 use crate::error::bail;
 use crate::{Result, files};
-use ndarray::Array2;
 use std::borrow::Borrow;
 use std::fmt;
 use std::path::Path;
 
 const GAP: f32 = 28.0;
-/// Longer text is cut, so that no figure grows without bound.
-const MOST_LETTERS: usize = 600;
-
-pub(super) type Point = [f32; 2];
 
 /// A picture. As a cell's last expression it shows itself.
 ///
@@ -35,16 +32,6 @@ pub struct Figure {
     /// Each mark with its place, from the top left in CSS pixels.
     pub(super) marks: Vec<(Point, Mark)>,
     title: String,
-}
-
-#[derive(Clone)]
-pub(super) enum Mark {
-    Rectangle(Point, Colour),
-    Line(Vec<Point>, f32, Colour),
-    Area(Vec<Point>, Colour),
-    Dot(f32, Colour),
-    Text(String, Text),
-    Image(Point, Array2<Colour>),
 }
 
 impl Figure {
@@ -70,15 +57,19 @@ impl Figure {
 
     fn save_to(&self, path: &Path) -> Result<()> {
         let bytes = match files::extension(path).as_str() {
-            "png" => super::render::png(&[self.bitmap()]),
-            "svg" => self.svg().into_bytes(),
+            "png" => render::png(&[self.drawing().bitmap()]),
+            "svg" => self.drawing().svg().into_bytes(),
             _ => bail!("{path:?}: a figure is saved as .png or .svg; end the name with one of them"),
         };
         files::save(path, &mut |file| file.write_all(&bytes))
     }
 
     pub(super) fn content(&self, description: &str) -> Content {
-        Content::png(&super::render::png(&[self.bitmap().halved()]), description)
+        Content::png(&render::png(&[self.drawing().bitmap().halved()]), description)
+    }
+
+    pub(super) fn drawing(&self) -> Drawing<'_> {
+        Drawing { size: [self.width, self.height], marks: &self.marks }
     }
 
     pub(super) fn blank(width: f32, height: f32) -> Self {
@@ -121,10 +112,6 @@ impl Figure {
         self.marks.push((corner, Mark::Rectangle(size, colour)));
     }
 
-    pub(super) fn line(&mut self, points: Vec<Point>, width: f32, colour: Colour) {
-        self.marks.push(([0.0; 2], Mark::Line(points, width, colour)));
-    }
-
     pub(super) fn outline(&mut self, [x, y]: Point, [width, height]: Point, colour: Colour) {
         for (corner, size) in [
             ([x, y], [width, 2.0]),
@@ -147,14 +134,8 @@ impl Figure {
     }
 }
 
-/// One line of bounded length, without the characters that XML forbids.
-fn plain(text: &str) -> String {
-    let is_hidden = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-    text.chars().take(MOST_LETTERS).map(|letter| if is_hidden(letter) { ' ' } else { letter }).collect()
-}
-
 impl fmt::Debug for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Figure({})", super::notebook::without_markers(&self.title))
+        write!(f, "Figure({})", without_markers(&self.title))
     }
 }

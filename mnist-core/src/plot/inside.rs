@@ -1,9 +1,9 @@
 //! What a network has learnt.
 
-use super::digits::{COLUMNS, LARGE, MOST_IN_GALLERY, SMALL, left_out};
+use super::digits::{COLUMNS, LARGE, MOST_IN_GALLERY, SMALL};
 use super::figure::Figure;
 use super::style::{inked, signed};
-use super::text::{CENTRED, HEADING};
+use super::text::{CENTRED, HEADING, left_out};
 use crate::Result;
 use crate::data::Digit;
 use crate::network::{Layer, Network, shape_name};
@@ -32,6 +32,15 @@ impl Network {
     }
 
     /// The weights of up to 120 nodes of the first layer, each as an image.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// let run = Recipe::fast().epochs(10).train(&data)?;
+    /// let network = run.network;
+    /// network.show_weights()?.show();
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn show_weights(&self) -> Result<Figure> {
         Ok(self.first_nodes(MOST_IN_GALLERY)?.titled("What each first-layer node looks for"))
     }

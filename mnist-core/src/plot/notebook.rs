@@ -30,6 +30,7 @@ impl Content {
         Self(vec![("text/plain", text.into())])
     }
 
+    #[cfg(feature = "photo")]
     pub fn html(page: String) -> Self {
         Self(vec![("text/html", page)])
     }

@@ -4,8 +4,9 @@ use super::figure::Figure;
 use super::style::{BLUE, WHITE, grey, inked};
 use super::text::{CENTRED, HEADING, Text};
 use crate::Result;
-use crate::data::{Page, Stages};
+use crate::error::ensure;
 use crate::network::Network;
+use crate::photo::{Page, Stages};
 
 const STAGE: f32 = 168.0;
 const PAGE: f32 = 720.0;
@@ -26,11 +27,13 @@ impl Stages {
 impl Page {
     /// The page with a box around each digit.
     pub fn figure(&self) -> Figure {
-        self.boxed(&[]).titled(&format!("{} digits found", self.digits.len()))
+        self.boxed(&[]).titled(&format!("{} digits found", self.boxes.len()))
     }
 
     /// The page with this network's answer at each box.
     pub fn show_answers(&self, network: &Network) -> Result<Figure> {
+        let (digits, found) = (self.digits.len(), self.boxes.len());
+        ensure!(BadData: digits == found, "`page.digits` now has {digits} digits, but the page has {found}; use `network.predict_all`");
         Ok(self.boxed(network.predict_all(&self.digits)?.labels()).titled("What the network reads"))
     }
 

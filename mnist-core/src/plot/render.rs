@@ -1,6 +1,6 @@
 //! Draws a figure with plotters, as a bitmap or as SVG.
 
-use super::figure::{Figure, Mark, Point};
+use super::mark::{Drawing, Mark, Point};
 use super::style::Colour;
 use super::text::Text;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -15,12 +15,12 @@ const MOST_PIXELS: f32 = 64e6;
 const SVG_SCALE: f32 = 8.0;
 
 pub(super) struct Bitmap {
-    width: usize,
-    height: usize,
-    rgb: Vec<u8>,
+    pub width: usize,
+    pub height: usize,
+    pub rgb: Vec<u8>,
 }
 
-impl Figure {
+impl Drawing<'_> {
     /// At twice the size on screen.
     pub(super) fn bitmap(&self) -> Bitmap {
         let [width, height] = self.outer_size();
@@ -28,7 +28,8 @@ impl Figure {
         let [width, height] = [width, height].map(|length| (length * scale).max(2.0) as usize);
         let mut rgb = vec![255; width * height * 3];
         let mut backend = BitMapBackend::with_buffer(&mut rgb, (width as u32, height as u32));
-        for (place, mark) in &self.marks {
+        for (place, mark) in self.marks {
+            let (opacity, mark) = unfaded(mark);
             let drawn = match mark {
                 Mark::Image(size, image) => {
                     let [width, height] = size.map(|length| (length * scale).round().max(1.0) as usize);
@@ -38,11 +39,27 @@ impl Figure {
                         enlarged(image, width, height).as_flattened(),
                     )
                 }
+                // A level or upright line, such as an axis, stays crisp on whole pixels.
+                &Mark::Line(ref points, width, colour)
+                    if points.len() == 2 && (points[0][0] == points[1][0] || points[0][1] == points[1][1]) =>
+                {
+                    let corner =
+                        [0, 1].map(|axis| (place[axis] + points[0][axis].min(points[1][axis]) - width / 2.0).round());
+                    let size =
+                        [0, 1].map(|axis| (points[0][axis] - points[1][axis]).abs().round() + width - 1.0 / scale);
+                    draw(&mut backend, corner, &Mark::Rectangle(size, colour), opacity, scale)
+                }
                 // plotters gives a thick line spikes at its corners, so each stretch is drawn alone.
                 Mark::Line(points, width, colour) => points.windows(2).try_for_each(|pair| {
-                    draw(&mut backend, *place, &Mark::Area(thick(pair[0], pair[1], *width - 0.5), *colour), scale)
+                    draw(
+                        &mut backend,
+                        *place,
+                        &Mark::Area(thick(pair[0], pair[1], *width - 0.5), *colour),
+                        opacity,
+                        scale,
+                    )
                 }),
-                _ => draw(&mut backend, *place, mark, scale),
+                _ => draw(&mut backend, *place, mark, opacity, scale),
             };
             drawn.expect("drawing into memory");
         }
@@ -54,7 +71,7 @@ impl Figure {
         let ([width, height], mut images, mut shapes) = (self.outer_size(), String::new(), String::new());
         let mut backend =
             SVGBackend::with_string(&mut shapes, ((width * SVG_SCALE) as u32, (height * SVG_SCALE) as u32));
-        for (place, mark) in &self.marks {
+        for (place, mark) in self.marks {
             // plotters would write a rectangle for every pixel.
             if let Mark::Image([width, height], image) = mark {
                 let bitmap = Bitmap {
@@ -67,7 +84,8 @@ impl Figure {
                     "<image x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" preserveAspectRatio=\"none\" style=\"image-rendering:pixelated\" href=\"data:image/png;base64,{data}\"/>\n"
                 );
             }
-            draw(&mut backend, *place, mark, SVG_SCALE).expect("drawing into memory");
+            let (opacity, mark) = unfaded(mark);
+            draw(&mut backend, *place, mark, opacity, SVG_SCALE).expect("drawing into memory");
         }
         drop(backend);
         format!(
@@ -78,7 +96,7 @@ impl Figure {
     }
 
     fn outer_size(&self) -> Point {
-        [self.width, self.height].map(|length| (length + 2.0 * MARGIN).ceil())
+        self.size.map(|length| (length + 2.0 * MARGIN).ceil())
     }
 }
 
@@ -128,13 +146,19 @@ pub(super) fn png(frames: &[Bitmap]) -> Vec<u8> {
     bytes
 }
 
+fn unfaded(mark: &Mark) -> (f32, &Mark) {
+    if let Mark::Faded(opacity, mark) = mark { (*opacity, mark) } else { (1.0, mark) }
+}
+
 fn draw<B: DrawingBackend>(
     backend: &mut B,
     place: Point,
     mark: &Mark,
+    opacity: f32,
     scale: f32,
 ) -> Result<(), DrawingErrorKind<B::ErrorType>> {
-    let (at, paint) = (|point: &Point| to_pixel(place, *point, scale), |&[r, g, b]: &Colour| RGBColor(r, g, b));
+    let (at, paint) =
+        (|point: &Point| to_pixel(place, *point, scale), |&[r, g, b]: &Colour| RGBColor(r, g, b).mix(opacity.into()));
     match mark {
         Mark::Rectangle(size, colour) => backend.draw_rect(at(&[0.0; 2]), at(size), &paint(colour), true),
         Mark::Line(points, width, colour) => {
@@ -143,7 +167,7 @@ fn draw<B: DrawingBackend>(
         Mark::Area(points, colour) => backend.fill_polygon(points.iter().map(at), &paint(colour)),
         Mark::Dot(radius, colour) => backend.draw_circle(at(&[0.0; 2]), (radius * scale) as u32, &paint(colour), true),
         Mark::Text(text, style) => backend.draw_text(text, &Text { size: style.size * scale, ..*style }, at(&[0.0; 2])),
-        Mark::Image(..) => Ok(()),
+        Mark::Image(..) | Mark::Faded(..) => Ok(()),
     }
 }
 

@@ -4,7 +4,8 @@ use super::chart::{Chart, Series};
 use super::figure::Figure;
 use super::style::{BLUE, GREEN, GRID, ORANGE, RED, SERIES, WHITE, mix};
 use crate::network::shape_name;
-use crate::train::{GradientCheck, History, Point, Run};
+use crate::study::{GradientCheck, LayerCheck};
+use crate::train::{History, Point, Run};
 use std::borrow::Borrow;
 
 impl History {
@@ -36,6 +37,15 @@ impl Run {
 
 impl Figure {
     /// Several runs' curves in one figure, labelled by the settings that differ.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// let run = Recipe::fast().epochs(10).train(&data)?;
+    /// let wider = run.recipe.clone().hidden(&[200]).train(&data)?;
+    /// Figure::compare(&[&run, &wider]).show();
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn compare(runs: &[impl Borrow<Run>]) -> Self {
         compare(&runs.iter().map(Borrow::borrow).collect::<Vec<_>>())
     }
@@ -94,15 +104,13 @@ fn curves(histories: &[(String, &History)], by_work: bool, epochs: usize) -> Fig
     loss.logarithmic =
         [long, spread(&mut loss.series.iter().flat_map(|series| &series.points).map(|point| point.1)) > 8.0];
     accuracy.logarithmic[0] = long;
-    let charts = loss.plot().beside(accuracy.plot());
-    let (legend, top) = (loss.legend(charts.width), charts.height + 6.0);
-    charts.with(legend, [0.0, top])
+    loss.with_legend(loss.plot().beside(accuracy.plot()))
 }
 
 impl GradientCheck {
     /// For each layer, the claimed slopes against the measured ones.
     pub fn figure(&self) -> Figure {
-        let chart = |(l, layer): (usize, &crate::train::LayerCheck)| {
+        let chart = |(l, layer): (usize, &LayerCheck)| {
             let mut chart = Chart::new(&format!("Layer {}: {layer:?}", l + 1), "measured slope");
             let diagonal = layer.slopes.iter().map(|&(measured, _)| measured);
             let ends = [diagonal.clone().fold(0.0, f64::min), diagonal.fold(0.0, f64::max)];

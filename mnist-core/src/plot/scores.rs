@@ -1,9 +1,9 @@
 //! Answers and scores.
 
-use super::digits::{COLUMNS, LARGE, MOST_IN_GALLERY, left_out};
+use super::digits::{COLUMNS, LARGE, MOST_IN_GALLERY};
 use super::figure::Figure;
 use super::style::{BLUE, Colour, GREEN, GRID, INK, MUTED, PAPER, RED, mix, on};
-use super::text::{CENTRED, HEADING, Text};
+use super::text::{CENTRED, HEADING, Text, left_out};
 use crate::score::{Prediction, Predictions, Score};
 use std::ops::Range;
 

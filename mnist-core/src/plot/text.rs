@@ -1,23 +1,33 @@
-//! Text in the bundled font. plotters' own font back ends need system fonts, or a global registry.
+//! Measures and draws text.
 
+use super::fonts::{bundled, font_for};
 use super::style::{Colour, INK, MUTED};
-use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont, point};
+use ab_glyph::{Font, FontArc, GlyphId, PxScaleFont, ScaleFont, point};
 use plotters_backend::text_anchor::{HPos, Pos, VPos};
-use plotters_backend::{BackendColor, BackendCoord, BackendTextStyle, FontFamily, FontStyle};
+use plotters_backend::{BackendColor, BackendCoord, BackendTextStyle, FontFamily, FontStyle, FontTransform};
 use std::convert::Infallible;
 
-/// How a line of text looks. It is placed by its vertical middle.
+/// plotters' sizes are this much larger than CSS's.
+pub(super) const PLOTTERS_SIZE: f64 = 1.24;
+/// Longer text is cut, so that no figure grows without bound.
+const MOST_LETTERS: usize = 600;
+
+/// How a line of text looks.
 #[derive(Clone, Copy)]
 pub(super) struct Text {
     pub size: f32,
     pub colour: Colour,
     pub bold: bool,
     pub align: HPos,
+    pub hang: VPos,
+    /// Clockwise.
+    pub quarter_turns: u8,
 }
 
-pub(super) const TITLE: Text = Text { size: 15.0, colour: INK, bold: true, align: HPos::Left };
+pub(super) const TITLE: Text =
+    Text { size: 15.0, colour: INK, bold: true, align: HPos::Left, hang: VPos::Center, quarter_turns: 0 };
 pub(super) const HEADING: Text = Text { size: 13.0, ..TITLE };
-pub(super) const NOTE: Text = Text { size: 12.0, colour: MUTED, bold: false, align: HPos::Left };
+pub(super) const NOTE: Text = Text { size: 12.0, colour: MUTED, bold: false, ..TITLE };
 pub(super) const CENTRED: Text = Text { align: HPos::Center, ..NOTE };
 pub(super) const RIGHT: Text = Text { align: HPos::Right, ..NOTE };
 
@@ -26,9 +36,24 @@ impl Text {
         Self { colour, ..self }
     }
 
+    /// Our fonts in the place of any that plotters asks for.
+    pub fn like(style: &impl BackendTextStyle) -> Self {
+        Self {
+            size: (style.size() / PLOTTERS_SIZE) as f32,
+            colour: style.color().rgb.into(),
+            bold: matches!(style.style(), FontStyle::Bold),
+            align: style.anchor().h_pos,
+            hang: style.anchor().v_pos,
+            quarter_turns: style.transform() as u8,
+        }
+    }
+
     pub fn width(&self, text: &str) -> f32 {
-        let font = self.font();
-        text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum()
+        text.chars().map(|letter| self.glyph(letter)).map(|(font, id)| font.h_advance(id)).sum()
+    }
+
+    pub fn extent(&self, text: &str) -> (u32, u32) {
+        (self.width(text).ceil() as u32, self.size.ceil() as u32)
     }
 
     /// Breaks text into lines at spaces.
@@ -45,16 +70,24 @@ impl Text {
         lines
     }
 
-    fn font(&self) -> PxScaleFont<FontRef<'static>> {
-        let bytes: &[u8] = if self.bold {
-            include_bytes!("../../fonts/Inter-SemiBold.otf")
-        } else {
-            include_bytes!("../../fonts/Inter-Regular.otf")
-        };
-        let font = FontRef::try_from_slice(bytes).expect("the bundled font");
-        let scale = self.size * font.height_unscaled() / font.units_per_em().expect("the bundled font");
-        font.into_scaled(scale)
+    /// A letter that no font has shows as a question mark, never as a blank.
+    fn glyph(&self, letter: char) -> (PxScaleFont<FontArc>, GlyphId) {
+        let (font, letter) =
+            font_for(letter, self.bold).map_or((bundled(self.bold).clone(), '?'), |font| (font, letter));
+        let scale = self.size * font.height_unscaled() / font.units_per_em().unwrap_or(1000.0);
+        let id = font.glyph_id(letter);
+        (font.into_scaled(scale), id)
     }
+}
+
+/// One line of bounded length, without the characters that XML forbids.
+pub(super) fn plain(text: &str) -> String {
+    let is_hidden = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    text.chars().take(MOST_LETTERS).map(|letter| if is_hidden(letter) { ' ' } else { letter }).collect()
+}
+
+pub(super) fn left_out(shown: usize, all: usize) -> String {
+    if shown < all { format!("Showing {shown} of {all}; {} are left out.", all - shown) } else { String::new() }
 }
 
 impl BackendTextStyle for Text {
@@ -64,9 +97,8 @@ impl BackendTextStyle for Text {
         BackendColor { alpha: 1.0, rgb: self.colour.into() }
     }
 
-    /// plotters divides by this factor when it writes SVG.
     fn size(&self) -> f64 {
-        f64::from(self.size) * 1.24
+        f64::from(self.size) * PLOTTERS_SIZE
     }
 
     fn style(&self) -> FontStyle {
@@ -74,7 +106,16 @@ impl BackendTextStyle for Text {
     }
 
     fn anchor(&self) -> Pos {
-        Pos::new(self.align, VPos::Center)
+        Pos::new(self.align, self.hang)
+    }
+
+    fn transform(&self) -> FontTransform {
+        match self.quarter_turns {
+            1 => FontTransform::Rotate90,
+            2 => FontTransform::Rotate180,
+            3 => FontTransform::Rotate270,
+            _ => FontTransform::None,
+        }
     }
 
     fn family(&self) -> FontFamily<'_> {
@@ -92,9 +133,9 @@ impl BackendTextStyle for Text {
         (left, top): BackendCoord,
         mut draw: Draw,
     ) -> Result<Result<(), E>, Infallible> {
-        let (font, mut pen, mut result) =
-            (self.font(), point(left as f32, top as f32 + (self.size * 0.73).floor()), Ok(()));
-        for id in text.chars().map(|letter| font.glyph_id(letter)) {
+        let mut pen = point(left as f32, top as f32 + (self.size * 0.73).floor());
+        let mut result = Ok(());
+        for (font, id) in text.chars().map(|letter| self.glyph(letter)) {
             if let Some(outline) = font.outline_glyph(id.with_scale_and_position(font.scale, pen)) {
                 let corner = outline.px_bounds().min;
                 outline.draw(|x, y, alpha| {

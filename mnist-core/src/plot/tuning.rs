@@ -1,11 +1,12 @@
 //! What a sweep found.
 
-use super::chart::{Chart, Series, short};
+use super::axis::short;
+use super::chart::{Chart, Series};
 use super::figure::Figure;
 use super::style::{BLUE, MUTED, ORANGE, PAPER, RED, mix, on};
 use super::text::{CENTRED, HEADING, NOTE, RIGHT, Text};
 use crate::score::margin;
-use crate::train::{Trial, Tuning};
+use crate::study::{Trial, Tuning};
 
 const CELL: [f32; 2] = [76.0, 42.0];
 
@@ -31,11 +32,24 @@ impl Tuning {
     }
 
     pub(crate) fn chart(&self, best: Option<&Trial>) -> Figure {
-        if self.axes.len() == 1 { self.curve(best) } else { self.heat_map(best) }
+        // The trials are the user's to sort, thin out or edit.
+        let mut tidy = self.clone();
+        tidy.trials.retain(|trial| trial.values.len() == self.settings.len());
+        tidy.trials.sort_by(|a, b| a.values[0].total_cmp(&b.values[0]));
+        let best = best.filter(|best| best.values.len() == self.settings.len());
+        if self.settings.len() == 1 { tidy.curve(best) } else { tidy.heat_map(best) }
+    }
+
+    /// The values that a setting takes, in order.
+    fn values_of(&self, setting: usize) -> Vec<f64> {
+        let mut values: Vec<_> = self.trials.iter().map(|trial| trial.values[setting]).collect();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        values
     }
 
     fn curve(&self, best: Option<&Trial>) -> Figure {
-        let (setting, values) = &self.axes[0];
+        let (setting, values) = (self.settings[0], self.values_of(0));
         let mut chart = Chart::new("Validation accuracy, %", setting.name());
         let scored = || self.trials.iter().filter_map(|trial| Some((trial, 100.0 * trial.accuracy()?)));
         let edge = |pick: fn(f64, f64) -> f64| {
@@ -59,13 +73,14 @@ impl Tuning {
             Series { band: edge(f64::min).chain(edge(f64::max).rev()).collect(), ..Series::line(&name, means, BLUE) },
             Series::dots(if diverged.is_empty() { "" } else { "diverged" }, diverged, RED, 5.0),
         ];
-        chart.logarithmic[0] = values[0] > 0.0 && values[values.len() - 1] >= 15.0 * values[0];
-        chart.x_ticks = values.clone();
+        chart.logarithmic[0] = matches!(values[..], [least, .., most] if least > 0.0 && most >= 15.0 * least);
+        chart.x_ticks = values;
         chart.figure()
     }
 
     fn heat_map(&self, best: Option<&Trial>) -> Figure {
-        let [(row_setting, rows), (column_setting, columns)] = [&self.axes[0], &self.axes[1]];
+        let [(row_setting, rows), (column_setting, columns)] =
+            [0, 1].map(|setting| (self.settings[setting], self.values_of(setting)));
         let left = NOTE.width(row_setting.name()).max(48.0).ceil() + 10.0;
         let corner = |row: usize, column: usize| [left + CELL[0] * column as f32, 38.0 + CELL[1] * row as f32];
         let [width, height] = corner(rows.len(), columns.len());
@@ -75,8 +90,15 @@ impl Tuning {
         // Shades go by rank, since one failed run would make all the good ones look alike.
         let mut ranked: Vec<_> = self.trials.iter().filter_map(Trial::accuracy).collect();
         ranked.sort_by(f64::total_cmp);
-        for (index, trial) in self.trials.iter().enumerate() {
-            let (row, column) = (index / columns.len(), index % columns.len());
+        for (column, &value) in columns.iter().enumerate() {
+            figure.text([corner(0, column)[0] + CELL[0] / 2.0, 28.0], short(value), CENTRED);
+        }
+        for (row, &value) in rows.iter().enumerate() {
+            figure.text([left - 10.0, corner(row, 0)[1] + CELL[1] / 2.0], short(value), RIGHT);
+        }
+        for trial in &self.trials {
+            let row = rows.partition_point(|&value| value < trial.values[0]);
+            let column = columns.partition_point(|&value| value < trial.values[1]);
             let [x, y] = corner(row, column);
             let (middle_x, middle_y) = (x + CELL[0] / 2.0 - 1.0, y + CELL[1] / 2.0 - 1.0);
             let rank = |accuracy| ranked.partition_point(|&other| other <= accuracy) as f32 / ranked.len() as f32;
@@ -101,12 +123,6 @@ impl Tuning {
             if best.is_some_and(|best| best.values == trial.values) {
                 figure.outline([x - 2.0, y - 2.0], CELL.map(|length| length + 2.0), ORANGE);
                 figure.outline([x, y], CELL.map(|length| length - 2.0), ORANGE);
-            }
-            if row == 0 {
-                figure.text([middle_x, 28.0], short(columns[column]), CENTRED);
-            }
-            if column == 0 {
-                figure.text([left - 10.0, middle_y], short(rows[row]), RIGHT);
             }
         }
         figure.under("Validation accuracy, %", HEADING)

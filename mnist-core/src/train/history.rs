@@ -1,30 +1,40 @@
 //! The record of a run.
 
 use crate::Result;
-use crate::network::Tuned;
-use ndarray::{Array2, s};
+use ndarray::Array2;
 use std::fmt;
 use std::path::Path;
 
-/// How many hidden nodes the animation follows.
-const FILMED_NODES: usize = 16;
-/// Larger images would make the frames take more memory than the network.
-const MOST_FILMED_PIXELS: usize = 10_000;
-
 /// Loss and accuracy during a run.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let run = Recipe::fast().epochs(10).train(&data)?;
+/// assert!(run.history.final_loss() < Some(run.history.points[0].loss));
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct History {
     /// At least one per epoch, so a full batch has one per step.
     pub points: Vec<Point>,
     start: Option<f64>,
     /// The epoch whose network early stopping kept.
-    pub(super) kept_epoch: Option<usize>,
+    pub(crate) kept_epoch: Option<usize>,
     /// The first hidden nodes' weights, a row each, and the epoch they are from.
     pub(crate) frames: Vec<(f64, Array2<f32>)>,
-    next_frame: usize,
 }
 
 /// One moment of a run.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let run = Recipe::fast().epochs(10).train(&data)?;
+/// let first = run.history.points[0];
+/// assert_eq!(first.epoch, 1.0);
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
     /// How many epochs are done.
@@ -88,32 +98,16 @@ impl History {
         crate::files::save_csv(path.as_ref(), &header, &mut rows)
     }
 
-    pub(super) fn epochs(&self) -> f64 {
+    pub(crate) fn epochs(&self) -> f64 {
         self.points.last().map_or(0.0, |point| point.epoch)
     }
 
-    pub(super) fn starting_at(start: Option<f64>, model: &Tuned) -> Self {
-        let mut history = Self { points: Vec::new(), start, kept_epoch: None, frames: Vec::new(), next_frame: 0 };
-        history.film(0.0, model);
-        history
+    pub(super) fn starting_at(start: Option<f64>) -> Self {
+        Self { points: Vec::new(), start, kept_epoch: None, frames: Vec::new() }
     }
 
     pub(super) fn change_percent(&self, loss: f64) -> f64 {
         self.final_loss().filter(|&before| before > 0.0).map_or(0.0, |before| 100.0 * (loss - before) / before)
-    }
-
-    pub(super) fn record(&mut self, point: Point, model: &Tuned) {
-        self.points.push(point);
-        self.film(point.epoch, model);
-    }
-
-    /// Frames thin out, since weights change most at first.
-    fn film(&mut self, epoch: f64, model: &Tuned) {
-        let weights = model.first.0[0].view();
-        if self.points.len() >= self.next_frame && weights.nrows() <= MOST_FILMED_PIXELS {
-            self.frames.push((epoch, weights.slice(s![.., ..weights.ncols().min(FILMED_NODES)]).t().to_owned()));
-            self.next_frame += 1 + self.next_frame / 6;
-        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Conjugate gradient and L-BFGS: choose a direction from past gradients, then search along it.
 
 use super::Optimiser;
-use crate::simd::{add_scaled, dot, scale};
+use crate::engine::simd::{add_scaled, dot, scale};
 use std::collections::VecDeque;
 
 const REMEMBERED_STEPS: usize = 10;
@@ -9,16 +9,16 @@ const MOST_TRIES: usize = 20;
 
 /// Parameters with their cost and gradient.
 #[derive(Clone)]
-pub(super) struct Position {
+pub(crate) struct Position {
     pub theta: Vec<f32>,
     pub cost: f64,
     pub gradient: Vec<f32>,
 }
 
 /// Gives the position at these parameters, or `None` to give up.
-pub(super) type Evaluate<'a> = dyn FnMut(Vec<f32>) -> Option<Position> + 'a;
+pub(crate) type Evaluate<'a> = dyn FnMut(Vec<f32>) -> Option<Position> + 'a;
 
-pub(super) struct Search {
+pub(crate) struct Search {
     pub here: Position,
     optimiser: Optimiser,
     /// Empty when the search starts afresh, straight downhill.

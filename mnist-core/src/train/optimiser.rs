@@ -1,11 +1,18 @@
 //! From a gradient to a step.
 
-use super::Recipe;
-use super::gradient::Piece;
-use crate::simd::vectorised;
-
 /// How a gradient g becomes a step.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let recipe = Recipe::full_batch().epochs(20);
+/// let descent = recipe.train(&data)?;
+/// let lbfgs = recipe.optimiser(Optimiser::Lbfgs).train(&data)?;
+/// assert!(lbfgs.history.final_loss() < descent.history.final_loss());
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Optimiser {
     /// w −= η g
     Descent,
@@ -20,7 +27,16 @@ pub enum Optimiser {
 }
 
 /// How the learning rate changes during a run.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let points = Recipe::per_sample().schedule(Schedule::WarmUpAndDecay).train(&data)?.history.points;
+/// assert!(points[points.len() - 1].learning_rate < Some(0.001));
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Schedule {
     /// It does not.
     Constant,
@@ -28,46 +44,51 @@ pub enum Schedule {
     WarmUpAndDecay,
 }
 
-impl Recipe {
-    /// The learning rate for one of `steps` steps, counted from 0.
-    pub(super) fn rate_at(&self, step: usize, steps: usize) -> f32 {
-        let done = (step as f64 + 0.5) / steps as f64;
-        match self.schedule {
-            Schedule::Constant => self.learning_rate,
-            Schedule::WarmUpAndDecay => self.learning_rate * (done / 0.1).min((1.0 - done) / 0.9) as f32,
-        }
-    }
+/// One step of an optimiser.
+pub(crate) struct Update {
+    pub optimiser: Optimiser,
+    pub rate: f32,
+    pub weight_decay: f32,
+    /// Counting from 1.
+    pub number: f32,
+}
 
-    pub(super) fn searches(&self) -> bool {
-        matches!(self.optimiser, Optimiser::ConjugateGradient | Optimiser::Lbfgs)
-    }
-
-    /// Takes one of `steps` steps for some of the parameters.
-    pub(super) fn update(&self, piece: &mut Piece<'_>, gradient: &[f32], step: usize, steps: usize) {
-        let rate = self.rate_at(step, steps);
-        let kept = if piece.are_weights { 1.0 - rate * self.weight_decay } else { 1.0 };
+impl Update {
+    /// Moves some parameters. `means` and `squares` are what the optimiser remembers of each.
+    #[inline(always)]
+    pub fn apply(
+        &self,
+        parameters: &mut [f32],
+        are_weights: bool,
+        gradient: &[f32],
+        means: &mut [f32],
+        squares: &mut [f32],
+    ) {
+        let rate = self.rate;
+        let kept = if are_weights { 1.0 - rate * self.weight_decay } else { 1.0 };
         // A mean that fades for long enough turns subnormal, which some processors handle a hundred times slower.
         let fade = |mean: f32, factor: f32| if mean.abs() < 1e-30 { 0.0 } else { mean * factor };
-        let [means, squares] = &mut piece.memory;
-        let each = piece.parameters.iter_mut().zip(gradient);
-        vectorised! {
-            match self.optimiser {
-                Optimiser::Momentum => for ((w, g), v) in each.zip(means.iter_mut()) {
+        let each = parameters.iter_mut().zip(gradient);
+        match self.optimiser {
+            Optimiser::Momentum => {
+                for ((w, g), v) in each.zip(means) {
                     *v = fade(*v, 0.9) + g;
                     *w = kept * *w - rate * *v;
-                },
-                Optimiser::AdamW => {
-                    // Both means start at zero, so the early ones are scaled up.
-                    let [m_scale, v_scale] = [0.9_f32, 0.99].map(|beta| 1.0 / (1.0 - beta.powf(step as f32 + 1.0)));
-                    for ((w, g), (m, v)) in each.zip(means.iter_mut().zip(squares.iter_mut())) {
-                        *m = fade(*m, 0.9) + 0.1 * g;
-                        *v = fade(*v, 0.99) + 0.01 * g * g;
-                        *w = kept * *w - rate * m_scale * *m / ((v_scale * *v).sqrt() + 1e-8);
-                    }
                 }
-                _ => for (w, g) in each {
+            }
+            Optimiser::AdamW => {
+                // Both means start at zero, so the early ones are scaled up.
+                let [m_scale, v_scale] = [0.9_f32, 0.99].map(|beta| 1.0 / (1.0 - beta.powf(self.number)));
+                for ((w, g), (m, v)) in each.zip(means.iter_mut().zip(squares)) {
+                    *m = fade(*m, 0.9) + 0.1 * g;
+                    *v = fade(*v, 0.99) + 0.01 * g * g;
+                    *w = kept * *w - rate * m_scale * *m / ((v_scale * *v).sqrt() + 1e-8);
+                }
+            }
+            _ => {
+                for (w, g) in each {
                     *w = kept * *w - rate * g;
-                },
+                }
             }
         }
     }

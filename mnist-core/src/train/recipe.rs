@@ -1,15 +1,17 @@
 //! Every setting of a training run.
 
-use super::{Optimiser, Schedule, Start};
+use super::optimiser::{Optimiser, Schedule, Update};
 use crate::Result;
 use crate::data::{Dataset, Distortion};
 use crate::error::{check_setting, ensure};
-use crate::network::{Activation, Loss};
+use crate::network::start::Start;
+use crate::network::{Activation, Loss, Network, Preparation};
+use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 use std::fmt;
 
 const MOST_EPOCHS: usize = 10_000_000;
 
-/// How to build and train a network. Begin with a preset, and change what you like.
+/// How to build and train a network. Begin with a preset, and change what you like. Its fields are there to read.
 ///
 /// ```
 /// # use mnist_core::prelude::*;
@@ -21,33 +23,58 @@ const MOST_EPOCHS: usize = 10_000_000;
 #[derive(Clone)]
 #[must_use = "a recipe does nothing until you call `train`"]
 pub struct Recipe {
-    pub(super) hidden: Vec<usize>,
-    pub(super) activation: Activation,
-    pub(super) output: Activation,
-    pub(super) biases: bool,
-    pub(super) start: Start,
-    pub(super) paper: f32,
-    pub(super) straighten: bool,
-    pub(super) loss: Loss,
-    pub(super) label_smoothing: f32,
-    pub(super) lambda: f32,
-    pub(super) dropout: f32,
-    pub(super) distortion: Distortion,
-    pub(super) rotated_copies: f32,
-    pub(super) optimiser: Optimiser,
-    pub(super) weight_decay: f32,
-    pub(super) learning_rate: f32,
-    pub(super) schedule: Schedule,
-    pub(super) batch: usize,
-    pub(super) epochs: usize,
+    /// The nodes in each hidden layer.
+    pub hidden: Vec<usize>,
+    /// What the hidden nodes do with their sums.
+    pub activation: Activation,
+    /// What the output nodes do with theirs.
+    pub output: Activation,
+    /// Whether each node has a bias.
+    pub biases: bool,
+    /// How the starting weights are drawn.
+    pub start: Start,
+    /// The input for blank paper.
+    pub paper: f32,
+    /// Whether each digit is sheared upright first.
+    pub straighten: bool,
+    /// What training makes smaller.
+    pub loss: Loss,
+    /// The share of each target that is spread over all classes.
+    pub label_smoothing: f32,
+    /// λ, the penalty on large weights.
+    pub lambda: f32,
+    /// The share of hidden nodes silenced.
+    pub dropout: f32,
+    /// How much the images are varied.
+    pub distortion: Distortion,
+    /// The angle of the rotated copies; 0 for none.
+    pub rotated_copies: f32,
+    /// How a gradient becomes a step.
+    pub optimiser: Optimiser,
+    /// How fast the weights shrink, apart from the gradient.
+    pub weight_decay: f32,
+    /// η, or α.
+    pub learning_rate: f32,
+    /// How the learning rate changes.
+    pub schedule: Schedule,
+    /// How many images make one step.
+    pub batch: usize,
+    /// How often the data is gone through. A preset adds more for a small data set, as a run's recipe shows.
+    pub epochs: usize,
     /// A preset goes on past its epochs until it has made this many steps, so that it suits small data sets too.
-    pub(super) least_steps: usize,
-    pub(super) shuffle: bool,
-    pub(super) seed: u64,
-    pub(super) validation: Option<Dataset>,
-    pub(super) patience: Option<usize>,
-    pub(super) threads: Option<usize>,
-    pub(super) quiet: bool,
+    pub(crate) least_steps: usize,
+    /// Whether each epoch has a new order.
+    pub shuffle: bool,
+    /// Decides all that is random.
+    pub seed: u64,
+    /// The images that are measured but not learnt from.
+    pub validation: Option<Dataset>,
+    /// How many epochs early stopping waits.
+    pub patience: Option<usize>,
+    /// The most cores to use.
+    pub threads: Option<usize>,
+    /// Whether progress and advice are left out.
+    pub quiet: bool,
 }
 
 impl Recipe {
@@ -157,6 +184,14 @@ impl Recipe {
     }
 
     /// Stops when the validation loss has not improved for this many epochs, and keeps the best network.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let (train, held_back) = Dataset::mnist_test()?.first(600).split(0.5)?;
+    /// let run = Recipe::fast().epochs(500).validation(&held_back).early_stopping(3).train(&train)?;
+    /// assert!(run.history.points.len() < 500);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
     pub fn early_stopping(self, patience: usize) -> Self {
         Self { patience: Some(patience), ..self }
     }
@@ -171,16 +206,67 @@ impl Recipe {
         Self { quiet: true, ..self }
     }
 
-    pub(super) fn cores(&self) -> usize {
-        crate::simd::cores().min(self.threads.unwrap_or(usize::MAX))
+    /// The untrained network that [`Recipe::train`] starts from.
+    pub fn network(&self, data: &Dataset) -> Result<Network> {
+        data.required_labels()?;
+        let sizes = [&[data.pixels_per_image()], &self.hidden[..], &[data.classes()]].concat();
+        let image_size = Some(data.image_size());
+        Ok(Network {
+            layers: self.start.layers(&sizes, self.biases, self.seed)?,
+            activation: self.activation,
+            output: self.output,
+            preparation: Preparation { paper: self.paper, straighten: self.straighten, image_size },
+        })
+    }
+
+    /// This recipe, with the settings that a network brings with it taken from that network.
+    pub(super) fn describing(&self, network: &Network) -> Self {
+        let sizes = network.sizes();
+        Self {
+            hidden: sizes[1..sizes.len() - 1].to_vec(),
+            activation: network.activation,
+            output: network.output,
+            biases: network.layers.iter().any(|layer| layer.bias.is_some()),
+            paper: network.preparation.paper,
+            straighten: network.preparation.straighten,
+            ..self.clone()
+        }
+    }
+
+    /// A seed of its own for each sample in each epoch, so that no result depends on which thread came first.
+    pub(crate) fn seed_for(&self, epoch: usize, sample: usize) -> u64 {
+        let mix = |seed, more: usize| SmallRng::seed_from_u64(seed).next_u64() ^ more as u64;
+        mix(mix(self.seed, epoch), sample)
+    }
+
+    /// The learning rate for one of `steps` steps, counted from 0.
+    pub(crate) fn rate_at(&self, step: usize, steps: usize) -> f32 {
+        let done = (step as f64 + 0.5) / steps as f64;
+        match self.schedule {
+            Schedule::Constant => self.learning_rate,
+            Schedule::WarmUpAndDecay => self.learning_rate * (done / 0.1).min((1.0 - done) / 0.9) as f32,
+        }
+    }
+
+    pub(crate) fn searches(&self) -> bool {
+        matches!(self.optimiser, Optimiser::ConjugateGradient | Optimiser::Lbfgs)
+    }
+
+    pub(crate) fn update_at(&self, step: usize, steps: usize) -> Update {
+        let rate = self.rate_at(step, steps);
+        Update { optimiser: self.optimiser, rate, weight_decay: self.weight_decay, number: step as f32 + 1.0 }
+    }
+
+    pub(crate) fn cores(&self) -> usize {
+        crate::engine::simd::cores().min(self.threads.unwrap_or(usize::MAX))
     }
 
     /// Whether the same image always gives the same loss.
-    pub(super) fn is_steady(&self) -> bool {
+    pub(crate) fn is_steady(&self) -> bool {
         self.dropout == 0.0 && self.distortion == Distortion::none()
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         check_setting("the learning rate", self.learning_rate, 0.0..=f32::MAX)?;
         check_setting("lambda", self.lambda, 0.0..=f32::MAX)?;
         check_setting("the weight decay", self.weight_decay, 0.0..=f32::MAX)?;

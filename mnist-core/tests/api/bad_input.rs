@@ -81,3 +81,20 @@ fn weights_work_in_any_memory_order() {
         .map(|mut network| network.train_step(&[0.5; 784], &[0.5; 10], 0.1).map(|()| network.unrolled()).unwrap());
     assert!((odd - plain).iter().all(|gap| gap.abs() < 1e-6));
 }
+
+#[test]
+fn errors_have_a_kind_and_keep_their_source() {
+    let (scratch, data) = (Scratch::new(), TRAIN.first(20));
+    let cut_short = &gzip(&[b'1'; 999])[..20];
+    for (error, kind, has_source) in [
+        (Dataset::load("missing.csv").unwrap_err(), ErrorKind::NotFound, true),
+        (load(cut_short).unwrap_err(), ErrorKind::BadFile, true),
+        (load("1,2,3,4,5\n1,2\n").unwrap_err(), ErrorKind::BadFile, false),
+        (data.save(scratch.file("plain", "").join("a.csv")).unwrap_err(), ErrorKind::Io, true),
+        (Recipe::fast().batch(0).train(&data).unwrap_err(), ErrorKind::BadSetting, false),
+        (Network::new(&[64, 10]).unwrap().score(&data).unwrap_err(), ErrorKind::BadData, false),
+        (Recipe::fast().learning_rate(1e36).train(&data).unwrap_err(), ErrorKind::Diverged, false),
+    ] {
+        assert_eq!((error.kind(), std::error::Error::source(&error).is_some()), (kind, has_source), "{error}");
+    }
+}

@@ -4,15 +4,21 @@ mod bad_input;
 mod check_values;
 mod diagnosis;
 mod distortions;
+#[cfg(all(feature = "plot", feature = "photo"))]
 mod figures;
+#[cfg(feature = "formats")]
 mod formats;
+#[cfg(all(feature = "formats", feature = "photo"))]
 mod fuzz;
 mod gradients;
 mod inside;
 mod oracle;
+#[cfg(all(feature = "plot", feature = "photo"))]
 mod pictures;
 mod presets;
+#[cfg(feature = "formats")]
 mod saving;
+#[cfg_attr(not(all(feature = "formats", feature = "photo", feature = "plot")), allow(dead_code))]
 mod support;
 mod tables;
 mod tuning;

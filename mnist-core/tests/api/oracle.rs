@@ -1,4 +1,4 @@
-//! Training against a plain float64 version of the same maths, over seeded mixes of every option.
+//! Training against a plain float64 version of the same maths, over seeded mixes of the options that shape a step.
 
 use crate::support::*;
 use mnist_core::prelude::*;
@@ -142,7 +142,7 @@ fn dropout_silences_whole_nodes_and_makes_the_rest_louder() {
         .schedule(Schedule::Constant)
         .weight_decay(0)
         .label_smoothing(0)
-        .learning_rate(1)
+        .learning_rate(0.01)
         .epochs(1);
     let (start, digit) = (recipe.network(&data).unwrap(), data.digit(0).unwrap());
     let end = train(recipe.clone().dropout(0.25), &data).network;
@@ -154,8 +154,13 @@ fn dropout_silences_whole_nodes_and_makes_the_rest_louder() {
     let mut thinned = start.clone();
     thinned.layers[1].weights *= &volumes;
     let plain = recipe.quiet().resume(&thinned, &data).unwrap().network;
-    assert!((&plain.layers[0].weights - &end.layers[0].weights).iter().all(|gap| gap.abs() < 1e-6));
-    assert_eq!(end.predict(&digit).unwrap().outputs, end.predict(&digit).unwrap().outputs);
+    assert!((&plain.layers[0].weights - &end.layers[0].weights).iter().all(|gap| gap.abs() < 2e-8));
+
+    // Once trained, every node speaks, at its plain volume.
+    let hidden = end.layers[0].weights.dot(&digit.pixels.flatten()) + end.layers[0].bias.as_ref().unwrap();
+    let sums = end.layers[1].weights.dot(&(1.0 / (1.0 + (-hidden).exp()))) + end.layers[1].bias.as_ref().unwrap();
+    let found = end.predict_all(&data).unwrap().outputs().row(0).to_owned();
+    assert!((found - sums.exp() / sums.exp().sum()).iter().all(|gap| gap.abs() < 1e-5));
 }
 
 #[test]

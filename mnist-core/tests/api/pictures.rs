@@ -143,7 +143,7 @@ fn a_page_is_read_in_order_with_broken_strokes_joined() {
         .ruled(110.0, [0.3, 0.4, 0.6])
         .save_jpeg(&scratch.path("page"), 1);
     let page = Page::from_picture(scratch.path("page")).unwrap();
-    assert_eq!(page.rows, [10; 4]);
+    assert_eq!(page.rows(), [10; 4]);
     let answers = ACCURATE.predict_all(&page.digits).unwrap();
     assert!(answers.labels().iter().zip(test.labels().unwrap()).filter(|(answer, label)| answer != label).count() <= 1);
 }

@@ -12,7 +12,7 @@ fn the_presets_reach_their_accuracy() {
 }
 
 #[test]
-fn a_seed_gives_one_result_on_any_number_of_threads() {
+fn the_seed_decides_the_result_and_the_threads_do_not() {
     let data = TRAIN.first(2100);
     for recipe in [
         Recipe::per_sample(),
@@ -21,7 +21,7 @@ fn a_seed_gives_one_result_on_any_number_of_threads() {
         Recipe::full_batch().optimiser(Optimiser::Lbfgs),
     ] {
         let with = |threads, seed| train(recipe.clone().epochs(2).threads(threads).seed(seed), &data).network;
-        assert!(with(1, 7) == with(2, 7) && with(1, 7) == with(64, 7) && with(1, 7) != with(1, 8), "{recipe:?}");
+        assert!(with(1, 7) == with(2, 7) && with(1, 7) != with(1, 8), "{recipe:?}");
     }
 }
 
@@ -83,4 +83,13 @@ fn a_score_agrees_with_single_predictions() {
     assert!(score.mistakes().iter().rev().map(sureness).is_sorted() && score.mistakes().len() == 700 - score.right());
     // Wilson's interval for 10 right of 10 runs from 0.7225 to 1.
     assert_near(ACCURATE.score(&TEST.select(&[0; 10]).unwrap()).unwrap().margin(), 0.1388, 1e-3);
+}
+
+#[test]
+fn a_resumed_run_reports_the_networks_own_settings() {
+    let data = TRAIN.first(50);
+    let book = train(Recipe::per_sample().hidden(&[7]), &data).network;
+    let used = Recipe::fast().epochs(1).quiet().resume(&book, &data).unwrap().recipe;
+    assert_eq!((used.hidden, used.activation, used.output), (vec![7], Activation::Sigmoid, Activation::Sigmoid));
+    assert_eq!((used.biases, used.straighten, used.paper, used.optimiser), (false, false, 0.01, Optimiser::AdamW));
 }

@@ -63,3 +63,17 @@ def test_another_crates_rich_output_shows_each_time(kernel):
     outcome = kernel.execute(f"for k in 0..2 {{ {block} }}")
     assert [output["data"] for output in outcome.outputs] == [{"text/html": f"<b>{k}</b>"} for k in range(2)]
     assert run(kernel, 'println!("a")') == "a\n"
+
+
+def test_plotters_runs_without_a_dependency_of_its_own(kernel):
+    drawing = """((320, 240), |root| {
+        let mut builder = ChartBuilder::on(&root);
+        builder.caption("Labels", ("Arial", 20).into_font()).x_label_area_size(30);
+        let mut chart = builder.build_cartesian_2d((0u32..9).into_segmented(), 0u32..5)?;
+        chart.configure_mesh().draw()?;
+        chart.draw_series(Histogram::vertical(&chart).style(RED.mix(0.5).filled()).data([(3, 1), (4, 2)]))?;
+        Ok(())
+    })"""
+    outcome = kernel.execute(f"extern crate plotters;\nuse plotters::prelude::*;\nlet svg = evcxr_figure{drawing}; svg")
+    assert "<svg" in outcome.outputs[0]["data"]["text/html"], outcome.text
+    assert kernel.execute(f"Figure::draw{drawing}?.beside(train.digit(kept as usize)?.figure())").pictures

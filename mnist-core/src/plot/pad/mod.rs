@@ -4,9 +4,10 @@ mod server;
 
 use super::notebook;
 use crate::Result;
-use crate::data::{Digit, Stages};
+use crate::data::Digit;
 use crate::error::bail;
 use crate::network::Network;
+use crate::photo::Stages;
 use ndarray::Array2;
 use server::Server;
 use std::fmt;
@@ -16,6 +17,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 const SIDE: usize = 280;
 
 /// A drawing pad. It answers for as long as its variable lives.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let pad: Pad = Network::new(&[784, 10])?.drawing_pad()?;
+/// assert!(pad.digit().is_err(), "nothing is drawn yet");
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
 #[must_use = "a pad answers only while a variable holds it"]
 pub struct Pad {
     server: Server,
@@ -50,7 +58,7 @@ impl Pad {
     pub fn digit(&self) -> Result<Digit> {
         match self.drawn.lock().unwrap_or_else(PoisonError::into_inner).clone() {
             Some(digit) => Ok(digit),
-            None => bail!("no digit found on the pad; draw one, then run this cell again"),
+            None => bail!(BadData: "no digit found on the pad; draw one, then run this cell again"),
         }
     }
 

@@ -21,6 +21,7 @@ const ALL_LOST: &str = "Every variable is lost: run the cells above again.";
 pub struct Notebook {
     core_folder: PathBuf,
     has_core: bool,
+    has_own_plotters: bool,
     count: usize,
     variables: Variables,
     edits: Edits,
@@ -31,7 +32,7 @@ pub struct Notebook {
 impl Notebook {
     pub fn new(core_folder: PathBuf) -> Self {
         let (variables, edits) = Default::default();
-        Self { core_folder, has_core: false, count: 0, variables, edits, unexamined: None }
+        Self { core_folder, has_core: false, has_own_plotters: false, count: 0, variables, edits, unexamined: None }
     }
 
     /// Returns the reply's content.
@@ -44,6 +45,10 @@ impl Notebook {
         relay.execution = Execution::open(request, self.count);
         relay.evcxr().inspect(|evcxr| evcxr.signals.clear());
 
+        // plotters' own examples begin so. The kernel would build a second plotters, and drop every variable.
+        self.has_own_plotters |= source.contains(":dep plotters");
+        let uses_ours = self.has_core && !self.has_own_plotters;
+        let source = &if uses_ours { source.replace("extern crate plotters;", "") } else { source.into() };
         let outcome = Cell::new(source).map_err(|place| Failure::unbalanced(source, place));
         let outcome = outcome.and_then(|cell| self.run(relay, cell));
 

@@ -1,0 +1,211 @@
+//! Numbers with a shape: what every format yields.
+
+use super::bytes::take;
+use crate::Result;
+use crate::error::{bail, ensure};
+
+/// The most numbers in one file.
+pub(crate) const MOST_VALUES: usize = 1_000_000_000;
+
+/// Numbers in row-major order.
+#[derive(Clone, Default)]
+pub(crate) struct Array {
+    /// Empty in a format without names.
+    pub name: String,
+    pub shape: Vec<usize>,
+    pub numbers: Numbers,
+    /// A text table's column names, if it has any.
+    pub header: Vec<String>,
+}
+
+/// Kept as bytes for as long as all are whole numbers from 0 to 255.
+#[derive(Clone)]
+pub(crate) enum Numbers {
+    Bytes(Vec<u8>),
+    Floats(Vec<f32>),
+}
+
+/// How a file stores a number, as NumPy says it: `u`, `i` or `f`, and the size in bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Encoding {
+    pub kind: char,
+    pub size: usize,
+    pub big_endian: bool,
+}
+
+impl Array {
+    /// Takes an array from the start of `bytes`.
+    pub(crate) fn decode(bytes: &mut &[u8], shape: Vec<usize>, encoding: Encoding) -> Result<Self> {
+        let bytes = take(bytes, count(&shape)?.saturating_mul(encoding.size))?;
+        let mut numbers = Numbers::default();
+        macro_rules! read {
+            ($type:ty) => {
+                for &chunk in bytes.as_chunks().0 {
+                    numbers.push(if encoding.big_endian {
+                        <$type>::from_be_bytes(chunk)
+                    } else {
+                        <$type>::from_le_bytes(chunk)
+                    } as f32);
+                }
+            };
+        }
+        match (encoding.kind, encoding.size) {
+            ('u' | 'b', 1) => numbers = Numbers::Bytes(bytes.to_vec()),
+            ('u', 2) => read!(u16),
+            ('u', 4) => read!(u32),
+            ('u', 8) => read!(u64),
+            ('i', 1) => read!(i8),
+            ('i', 2) => read!(i16),
+            ('i', 4) => read!(i32),
+            ('i', 8) => read!(i64),
+            ('f', 4) => read!(f32),
+            ('f', 8) => read!(f64),
+            (kind, size) => bail!("numbers of type {kind}{size} are not read; save them as uint8 or float32"),
+        }
+        Ok(Self { shape, numbers, ..Self::default() })
+    }
+
+    /// Reorders numbers that were read in MATLAB's or Fortran's order.
+    #[cfg(feature = "formats")]
+    pub(crate) fn with_first_axis_fastest(mut self) -> Self {
+        let (mut rest, mut item) = (self.numbers.len(), 1);
+        for &length in self.shape.iter().skip(1).rev().filter(|&&length| length > 0) {
+            rest /= length;
+            self.numbers = self.numbers.transposed(length, rest, item);
+            item *= length;
+        }
+        self
+    }
+
+    /// Makes the last axis the first.
+    pub fn rotate_axes(&mut self) {
+        let last = self.shape.last().map_or(1, |&length| length.max(1));
+        self.numbers = self.numbers.transposed(self.numbers.len() / last, last, 1);
+        self.shape.rotate_right(1);
+        self.header.clear();
+    }
+
+    /// Names the first number that is NaN or infinite.
+    pub fn check_finite(&self) -> Result<()> {
+        if let Numbers::Floats(floats) = &self.numbers
+            && let Some(index) = floats.iter().position(|float| !float.is_finite())
+        {
+            let row = index / self.shape.iter().skip(1).product::<usize>() + 1;
+            bail!("row {row} of {self} holds {}, which is no finite number; fill in or remove it", floats[index]);
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Display for Array {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let shape = self.shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
+        if self.name.is_empty() { write!(f, "the {shape} array") } else { write!(f, "{:?} ({shape})", self.name) }
+    }
+}
+
+/// How many numbers a shape holds, if that is within the limit.
+pub(crate) fn count(shape: &[usize]) -> Result<usize> {
+    let most = shape.iter().fold(1, |count: usize, &length| count.saturating_mul(length.max(1)));
+    ensure!(shape.len() <= 8, "the header claims {} dimensions; the file is damaged", shape.len());
+    ensure!(
+        most <= MOST_VALUES,
+        "the header claims {shape:?} numbers, past the limit of {MOST_VALUES}; the file may be damaged"
+    );
+    Ok(shape.iter().product())
+}
+
+impl Default for Numbers {
+    fn default() -> Self {
+        Self::Bytes(Vec::new())
+    }
+}
+
+impl Numbers {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Floats(floats) => floats.len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> f32 {
+        match self {
+            Self::Bytes(bytes) => bytes[index].into(),
+            Self::Floats(floats) => floats[index],
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, number: f32) {
+        match self {
+            Self::Bytes(bytes) if f32::from(number as u8) == number => bytes.push(number as u8),
+            Self::Bytes(_) => *self = Self::Floats([std::mem::take(self).into_floats(), vec![number]].concat()),
+            Self::Floats(floats) => floats.push(number),
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        *self = match (std::mem::take(self), other) {
+            (Self::Bytes(mut bytes), Self::Bytes(more)) => {
+                bytes.extend(more);
+                Self::Bytes(bytes)
+            }
+            (numbers, more) => {
+                let mut floats = numbers.into_floats();
+                floats.extend(more.into_floats());
+                Self::Floats(floats)
+            }
+        };
+    }
+
+    pub fn into_floats(self) -> Vec<f32> {
+        match self {
+            Self::Bytes(bytes) => bytes.into_iter().map(f32::from).collect(),
+            Self::Floats(floats) => floats,
+        }
+    }
+
+    /// Keeps only these columns of a table `width` wide, in this order.
+    pub fn keep_columns(&mut self, width: usize, kept: &[usize]) {
+        fn keep<T: Copy>(values: &mut Vec<T>, width: usize, kept: &[usize]) {
+            let (runs, mut row, mut end) = (Vec::from_iter(kept.chunk_by(|&a, &b| a + 1 == b)), Vec::new(), 0);
+            for start in (0..values.len()).step_by(width) {
+                row.clear();
+                runs.iter().for_each(|run| row.extend_from_slice(&values[start + run[0]..][..run.len()]));
+                values[end..][..row.len()].copy_from_slice(&row);
+                end += row.len();
+            }
+            values.truncate(end);
+        }
+        match self {
+            Self::Bytes(bytes) => keep(bytes, width, kept),
+            Self::Floats(floats) => keep(floats, width, kept),
+        }
+    }
+
+    /// Transposes a matrix whose every element is `item` numbers.
+    fn transposed(&self, rows: usize, columns: usize, item: usize) -> Self {
+        fn transpose<T: Copy>(values: &[T], rows: usize, columns: usize, item: usize) -> Vec<T> {
+            const TILE: usize = 64;
+            let mut out = values.to_vec();
+            for (top, left) in
+                (0..rows).step_by(TILE).flat_map(|top| (0..columns).step_by(TILE).map(move |left| (top, left)))
+            {
+                for (column, part) in
+                    (left..columns.min(left + TILE)).flat_map(|column| (0..item).map(move |part| (column, part)))
+                {
+                    for row in top..rows.min(top + TILE) {
+                        out[(column * rows + row) * item + part] = values[(row * columns + column) * item + part];
+                    }
+                }
+            }
+            out
+        }
+        match self {
+            Self::Bytes(bytes) => Self::Bytes(transpose(bytes, rows, columns, item)),
+            Self::Floats(floats) => Self::Floats(transpose(floats, rows, columns, item)),
+        }
+    }
+}

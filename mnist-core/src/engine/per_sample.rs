@@ -1,0 +1,180 @@
+//! One step of descent per image, with the first layer's share of the work done a block at a time.
+//!
+//! Write an input as x = paper + q, and pixel j's row of weights as Sⱼ + c, with r the sum of all rows.
+//! Image s changes the weights by xₛ dₛᵀ, where dₛ = −η δₛ. So for a later image t of the same block,
+//!
+//! ```text
+//! z = S₀ qₜ + (Σ qₜ) c + paper r + Σₛ (qₜ·qₛ) dₛ      then      c += paper dₜ      r += (Σ xₜ) dₜ
+//! ```
+//!
+//! where S₀ is S before the block. It is the same maths as one image at a time, but S₀ qₜ and S += Σ qₛ dₛᵀ
+//! skip blank pixels, and cover enough images for the cores to share them.
+//!
+//! A narrow layer does not repay the products qₜ·qₛ, and updates S after every image instead.
+
+use super::model::Model;
+use super::objective::{LabelledBatch, Metrics, Objective};
+use super::pass::Pass;
+use super::simd::{Slab, Team, add_scaled, add_weighted_rows, scale};
+
+const BLOCK: usize = 48;
+const NARROW: usize = 80;
+
+pub(super) struct PerSample {
+    blocks: [Block; 2],
+    /// S₀ q for each image of the block, by slab.
+    sums: Vec<Slab>,
+    steps: Steps,
+}
+
+struct Block {
+    labelled: LabelledBatch,
+    /// qₜ·qₛ
+    overlaps: Slab,
+}
+
+#[derive(Default)]
+struct Steps {
+    /// The rows c and r, then each image's d.
+    rows: Vec<f32>,
+    is_narrow: bool,
+    /// What weight decay leaves of S₀ by the end of the block.
+    kept: f32,
+    pass: Pass,
+}
+
+impl PerSample {
+    pub fn new(objective: &Objective, model: &Model) -> Self {
+        let is_narrow = model.rest.layers[0].nodes() <= NARROW && decay(objective) == 0.0;
+        Self {
+            blocks: [(); 2]
+                .map(|()| Block { labelled: LabelledBatch::default(), overlaps: Slab::zeros(BLOCK, 0..BLOCK) }),
+            sums: model.first.0.iter().map(|slab| slab.with_rows(if is_narrow { 1 } else { BLOCK })).collect(),
+            steps: Steps { is_narrow, ..Steps::default() },
+        }
+    }
+
+    /// Learns from the samples in order, until they end or the user interrupts. `rate` is asked by position.
+    pub fn learn(
+        &mut self,
+        objective: &Objective,
+        model: &mut Model,
+        samples: &[usize],
+        epoch: usize,
+        rate: &(dyn Fn(usize) -> f32 + Sync),
+        team: &Team,
+    ) -> Metrics {
+        let Self { blocks: [current, other], sums, steps } = self;
+        let (mut current, mut other, is_narrow) = (current, other, steps.is_narrow);
+        let (preparation, nodes) = (model.rest.preparation, model.rest.layers[0].nodes());
+        let prepare = |block: &mut Block, samples: &[usize]| {
+            objective.prepare(&mut block.labelled, preparation, samples, epoch);
+            if !is_narrow {
+                block.overlaps.values_mut().fill(0.0);
+                block.labelled.batch.q.transpose(Some(&mut block.overlaps));
+            }
+        };
+        steps.rows = vec![0.0; 2 * nodes];
+        model.first.0.iter().for_each(|weights| weights.total(1.0).copy_to(&mut steps.rows[nodes..], nodes));
+        objective.set_dropout(&mut steps.pass, epoch, samples[0]);
+
+        let (mut blocks, mut metrics) = (samples.chunks(BLOCK), Metrics::default());
+        let mut more = blocks.next().map(|samples| prepare(current, samples)).is_some();
+        loop {
+            // The last block's update and this block's sums, while each slab is in its core's cache.
+            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).filter(|_| !is_narrow).collect();
+            team.for_each(&mut slabs, |_, (weights, sums)| {
+                if metrics.seen > 0 {
+                    scale(weights.values_mut(), steps.kept);
+                    sums.copy_from(&steps.rows[2 * nodes..], nodes, 1.0);
+                    other.labelled.batch.q.add_transposed_product(sums, weights);
+                }
+                if more {
+                    current.labelled.batch.q.multiply(0..current.labelled.labels.len(), weights, sums);
+                }
+            });
+            if !more {
+                break;
+            }
+            let (next, done) = (blocks.next().filter(|_| !crate::interrupt::requested()), metrics.seen);
+            team.both(
+                &mut || metrics.add(steps.take(objective, model, current, sums, &|t| rate(done + t))),
+                &mut || next.into_iter().for_each(|samples| prepare(other, samples)),
+            );
+            (current, other, more) = (other, current, next.is_some());
+        }
+        team.for_each(&mut model.first.0, |_, weights| {
+            let mut c = weights.with_rows(1);
+            c.copy_from(&steps.rows, nodes, 1.0);
+            weights.add_to_rows(&c);
+        });
+        metrics
+    }
+}
+
+impl Steps {
+    /// Takes a step for each image in turn. Unless the layer is narrow, S is left for later.
+    fn take(
+        &mut self,
+        objective: &Objective,
+        model: &mut Model,
+        block: &Block,
+        sums: &mut [Slab],
+        rate: &dyn Fn(usize) -> f32,
+    ) -> Metrics {
+        let (LabelledBatch { batch, targets, labels }, pass) = (&block.labelled, &mut self.pass);
+        let Model { first, rest: network } = model;
+        let (nodes, paper) = (network.layers[0].nodes(), network.preparation.paper);
+        let (decay, all_paper) = (decay(objective), paper * objective.data.pixels_per_image() as f32);
+        let [mut output_sums, mut outputs, mut factors] = [(); 3].map(|()| Vec::with_capacity(targets.len()));
+        // An image's row holds S₀ q until d replaces it.
+        self.rows.resize((2 + labels.len()) * nodes, 0.0);
+        sums.iter().for_each(|sums| sums.copy_to(&mut self.rows[2 * nodes..], nodes));
+        self.kept = 1.0;
+        pass.resize(network, 1);
+        for (t, target) in targets.chunks(network.classes()).enumerate() {
+            let rate = rate(t);
+            let (earlier, later) = self.rows.split_at_mut((2 + t) * nodes);
+            let d = &mut later[..nodes];
+            factors.clear();
+            factors.extend([batch.ink[t], paper]);
+            if self.is_narrow {
+                for (weights, sums) in first.0.iter().zip(sums.iter_mut()) {
+                    batch.q.multiply(t..t + 1, weights, sums);
+                    sums.copy_to(d, nodes);
+                }
+            } else {
+                factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
+            }
+            pass.z[0].copy_from_slice(d);
+            scale(&mut pass.z[0], self.kept);
+            add_weighted_rows(&mut pass.z[0], &factors, earlier);
+
+            pass.forward(network);
+            pass.backward(network, target, objective.recipe.loss);
+            if decay > 0.0 {
+                self.kept *= 1.0 - rate * decay;
+                let later_layers = network.layers.iter_mut().filter_map(|layer| layer.weights.as_slice_mut());
+                later_layers.chain([&mut *earlier]).for_each(|weights| scale(weights, 1.0 - rate * decay));
+            }
+            pass.add_gradient(&mut network.layers, -rate);
+
+            d.copy_from_slice(&pass.delta[0]);
+            scale(d, -rate);
+            add_scaled(&mut earlier[..nodes], paper, d);
+            add_scaled(&mut earlier[nodes..2 * nodes], all_paper + batch.ink[t], d);
+            for (weights, step) in first.0.iter_mut().zip(sums.iter_mut()).filter(|_| self.is_narrow) {
+                step.copy_from(d, nodes, 1.0);
+                batch.q.add_outer_product(t, step, weights);
+            }
+            output_sums.extend_from_slice(pass.output_sums());
+            outputs.extend_from_slice(pass.outputs());
+        }
+        objective.measure(&output_sums, &outputs, targets, labels)
+    }
+}
+
+/// Under plain descent, the penalty and weight decay both shrink each weight by rate × this.
+fn decay(objective: &Objective) -> f32 {
+    objective.penalty_slope() + objective.recipe.weight_decay
+}

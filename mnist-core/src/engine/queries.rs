@@ -1,0 +1,69 @@
+//! What the engine can say about a network without training it.
+
+use super::gradient::Gradient;
+use super::model::Model;
+use super::objective::{LabelledBatch, Metrics, Objective};
+use super::pass::Pass;
+use super::simd::{Slab, Team};
+use crate::data::Dataset;
+use crate::network::Network;
+use crate::train::Recipe;
+use crate::{Result, interrupt};
+use ndarray::Array2;
+
+/// The outputs, a row for each image.
+pub(crate) fn outputs(network: &Network, data: &Dataset, threads: usize) -> Result<Array2<f32>> {
+    let [_, outputs] = Team::with(threads.min(data.len() / 128), |team| Model::new(network).outputs(data, team))?;
+    Ok(Array2::from_shape_vec((data.len(), network.classes()), outputs).expect("a row per image"))
+}
+
+/// The cost and its gradient on fixed images, which are prepared once.
+pub(crate) struct Gradients {
+    objective: Objective,
+    gradient: Gradient,
+}
+
+impl Gradients {
+    pub fn new(recipe: &Recipe, network: &Network, data: &Dataset) -> Result<Self> {
+        let objective = Objective::new(recipe, network, data)?;
+        Ok(Self { objective, gradient: Gradient::new(&Model::new(network), data.len(), true) })
+    }
+
+    /// The gradient comes in the shape of the network.
+    pub fn at(&mut self, network: &Network) -> Result<(f64, Network)> {
+        let (Self { objective, gradient }, mut model) = (self, Model::new(network));
+        Team::with(objective.recipe.cores().min(gradient.lanes()), |team| {
+            let metrics = gradient.compute(objective, &model, &objective.samples(), 0, team).unwrap_or_default();
+            interrupt::refuse()?;
+            let cost = objective.cost(&model, metrics);
+            let slopes = gradient.sum_of_lanes(objective, &mut model, team);
+            model.set_parameters(&slopes);
+            Ok((cost, model.to_network()))
+        })
+    }
+}
+
+/// Some training images, ready to be shown to one network after another.
+pub(crate) struct Probe {
+    objective: Objective,
+    images: LabelledBatch,
+}
+
+impl Probe {
+    pub fn new(recipe: &Recipe, network: &Network, data: &Dataset, samples: &[usize]) -> Result<Self> {
+        let (objective, mut images) = (Objective::new(recipe, network, data)?, LabelledBatch::default());
+        objective.prepare(&mut images, network.preparation, samples, 0);
+        Ok(Self { objective, images })
+    }
+
+    pub fn labels(&self) -> &[u8] {
+        &self.images.labels
+    }
+
+    /// How the network does, and each layer's outputs, image after image.
+    pub fn run(&self, network: &Network) -> (Metrics, Vec<Vec<f32>>) {
+        let (LabelledBatch { batch, targets, labels }, mut pass) = (&self.images, Pass::default());
+        Model::new(network).forward(batch, &mut Slab::default(), &mut pass);
+        (self.objective.measure(pass.output_sums(), pass.outputs(), targets, labels), pass.a)
+    }
+}

@@ -1,0 +1,124 @@
+//! What a sweep found.
+
+use crate::Result;
+use crate::error::bail;
+use crate::train::Recipe;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Setting {
+    Hidden,
+    LearningRate,
+    Epochs,
+    Lambda,
+}
+
+/// What a [`Sweep`] found.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let tuning: Tuning = Recipe::per_sample().sweep().hidden(&[2, 50]).train(&data)?;
+/// assert_eq!(tuning.best()?.recipe.hidden, [50]);
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Tuning {
+    /// Every combination; the last setting varies fastest.
+    pub trials: Vec<Trial>,
+    /// Whether the user stopped it.
+    pub interrupted: bool,
+    /// What the trials' values stand for. All else is taken from the trials, so they can be sorted or thinned out.
+    pub(crate) settings: Vec<Setting>,
+    pub(crate) validation_images: usize,
+}
+
+/// One combination of settings.
+///
+/// ```
+/// # use mnist_core::prelude::*;
+/// let data = Dataset::mnist_test()?.first(600);
+/// let tuning = Recipe::per_sample().sweep().hidden(&[50]).seeds(3).train(&data)?;
+/// let trial: &Trial = &tuning.trials[0];
+/// assert_eq!(trial.accuracies.len(), 3);
+/// # Ok::<(), mnist_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Trial {
+    /// The value of each varied setting.
+    pub values: Vec<f64>,
+    /// Ready to train on all the data.
+    pub recipe: Recipe,
+    /// The validation accuracy of each seed that finished.
+    pub accuracies: Vec<f64>,
+    /// Whether it diverged with any seed.
+    pub diverged: bool,
+}
+
+impl Setting {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hidden => "hidden nodes",
+            Self::LearningRate => "learning rate",
+            Self::Epochs => "epochs",
+            Self::Lambda => "λ",
+        }
+    }
+
+    pub(super) fn apply(self, recipe: Recipe, value: f64) -> Recipe {
+        match self {
+            Self::Hidden => {
+                Recipe { hidden: [&[value as usize], recipe.hidden.get(1..).unwrap_or_default()].concat(), ..recipe }
+            }
+            Self::LearningRate => recipe.learning_rate(value),
+            Self::Epochs => recipe.epochs(value as usize),
+            Self::Lambda => recipe.lambda(value),
+        }
+    }
+}
+
+impl Trial {
+    /// The mean validation accuracy, unless it diverged or never ran.
+    pub fn accuracy(&self) -> Option<f64> {
+        let runs = self.accuracies.len();
+        (runs > 0 && !self.diverged).then(|| self.accuracies.iter().sum::<f64>() / runs as f64)
+    }
+}
+
+impl Tuning {
+    /// The combination with the highest mean validation accuracy.
+    pub fn best(&self) -> Result<Trial> {
+        let finished = self.trials.iter().rev().filter_map(|trial| Some((trial.accuracy()?, trial)));
+        match finished.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, best)) => Ok(best.clone()),
+            None if self.interrupted => {
+                bail!(Interrupted: "this sweep was interrupted before any run gave a score; run it again")
+            }
+            None => bail!(Diverged: "no run of this sweep finished without diverging; try lower learning rates"),
+        }
+    }
+
+    /// Such as "hidden nodes 200, learning rate 0.1".
+    pub(crate) fn describe(&self, trial: &Trial) -> String {
+        let settings =
+            self.settings.iter().zip(&trial.values).map(|(setting, value)| format!("{} {value}", setting.name()));
+        settings.collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl fmt::Debug for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.accuracy() {
+            Some(accuracy) => write!(f, "Trial({:?}: {:.2}%)", self.values, 100.0 * accuracy),
+            None => write!(f, "Trial({:?}: {})", self.values, if self.diverged { "diverged" } else { "not run" }),
+        }
+    }
+}
+
+impl fmt::Debug for Tuning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let best = self.best().map_or("none".into(), |best| self.describe(&best));
+        let stopped = if self.interrupted { ", interrupted" } else { "" };
+        write!(f, "Tuning({} settings, best: {best}{stopped})", self.trials.len())
+    }
+}
