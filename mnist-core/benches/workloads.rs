@@ -52,6 +52,19 @@ fn measure(workload: &str, train: &Dataset, test: &Dataset) -> Result<(f64, f64)
             let score = run.network.score(test)?;
             time(|| run.figure().above(score.figure()).save(file("a.png")))
         }
+        ["train-step"] => {
+            let mut network = Network::new(&[784, 200, 10])?;
+            let input = network.input(&test.digit(0)?)?;
+            time(|| (0..1000).try_for_each(|_| network.train_step(&input, &[0.5; 10], 0.1)))
+        }
+        ["predict"] => {
+            let network = Network::new(&[784, 200, 10])?;
+            time(|| (0..1000).try_for_each(|index| network.predict(&test.digit(index)?).map(drop)))
+        }
+        ["gradient-check"] => {
+            let j = Recipe::full_batch().cost_function(&train.first(20))?;
+            time(|| j.check_gradient(&j.start()))
+        }
         ["sweep"] => {
             let sweep = book.sweep().hidden(&[25, 50, 100, 200, 400]).learning_rate(&[0.03, 0.1, 0.2, 0.4, 0.8]);
             time(|| sweep.train(train))

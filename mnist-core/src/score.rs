@@ -64,8 +64,8 @@ impl Network {
     /// The answer for one image.
     pub fn predict(&self, digit: &Digit) -> Result<Prediction> {
         self.check_classes()?;
-        let outputs = self.query(&self.input(digit)?)?;
-        Ok(Prediction { label: argmax(&outputs.to_vec()) as u8, outputs, digit: digit.clone() })
+        let outputs = engine::outputs_for(self, &self.input(digit)?)?;
+        Ok(Prediction { label: argmax(&outputs) as u8, outputs: outputs.into(), digit: digit.clone() })
     }
 
     /// The answer for every image. They need no labels.

@@ -4,9 +4,9 @@ use super::gradient::Gradient;
 use super::model::Model;
 use super::objective::{LabelledBatch, Metrics, Objective};
 use super::pass::Pass;
-use super::simd::{Slab, Team};
+use super::simd::{Slab, Team, multiply_transposed};
 use crate::data::Dataset;
-use crate::network::Network;
+use crate::network::{Network, check_outputs};
 use crate::train::Recipe;
 use crate::{Result, interrupt};
 use ndarray::Array2;
@@ -15,6 +15,15 @@ use ndarray::Array2;
 pub(crate) fn outputs(network: &Network, data: &Dataset, threads: usize) -> Result<Array2<f32>> {
     let [_, outputs] = Team::with(threads.min(data.len() / 128), |team| Model::new(network).outputs(data, team))?;
     Ok(Array2::from_shape_vec((data.len(), network.classes()), outputs).expect("a row per image"))
+}
+
+/// The outputs for one input, which does not repay packing the weights.
+pub(crate) fn outputs_for(network: &Network, input: &[f32]) -> Result<Vec<f32>> {
+    let mut pass = Pass::default();
+    pass.resize(network, 1);
+    multiply_transposed(input, &network.layers[0].weights, &mut pass.z[0]);
+    pass.forward(network);
+    check_outputs(pass.outputs()).map(|()| pass.outputs().to_vec())
 }
 
 /// The cost and its gradient on fixed images, which are prepared once.

@@ -36,7 +36,10 @@ fn outputs_and_gradients_are_the_definitions() {
     for recipe in recipes() {
         let network = recipe.network(&data).unwrap();
         for (index, row) in outputs(&network, &data, 2).unwrap().outer_iter().enumerate() {
-            assert_close(&row.to_owned(), &network.predict(&data.digit(index).unwrap()).unwrap().outputs, &recipe);
+            let input = network.input(&data.digit(index).unwrap()).unwrap();
+            let wanted = network.query(&input).unwrap();
+            assert_close(&row.to_owned(), &wanted, &recipe);
+            assert_close(&outputs_for(&network, &input).unwrap().into(), &wanted, &recipe);
         }
         let (_, gradient) = Gradients::new(&recipe, &network, &data).unwrap().at(&network).unwrap();
         assert_close(&gradient.unrolled(), &plain_gradient(&recipe, &network, &data).unwrap().unrolled(), &recipe);

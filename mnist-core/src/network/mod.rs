@@ -100,7 +100,8 @@ impl Network {
     /// The input vector that this network makes of an image.
     pub fn input(&self, digit: &Digit) -> Result<Vec<f32>> {
         self.check_size(digit.pixels.dim())?;
-        Ok(self.preparation.input(digit))
+        let input = self.preparation.input(digit);
+        check_vector("input", &input, input.len()).map(|()| input)
     }
 
     /// Every parameter in MATLAB's order: layer after layer, Θ column by column, with the biases as column 0.

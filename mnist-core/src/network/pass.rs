@@ -8,7 +8,7 @@
 //! step        Wₗ += η δₗ aₗ₋₁ᵀ        bₗ += η δₗ
 //! ```
 //!
-//! `query`, `train_step`, `predict`, the looks inside and the gradient check run this page, so an edit here shows in
+//! `query`, `train_step`, the looks inside and the gradient check run this page, so an edit here shows in
 //! them. A `Recipe` trains with the same maths made fast, in `engine`, which is tested against this page.
 
 use super::activation::Activation;

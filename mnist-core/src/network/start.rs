@@ -43,31 +43,26 @@ impl Start {
         let mut layers = Vec::new();
         for (l, &[from, to]) in sizes.array_windows().enumerate() {
             let hidden_nodes = if l == 0 && sizes.len() > 2 { to } else { from };
-            let spread = match self {
-                Self::Book => 1.0 / (hidden_nodes as f32).sqrt(),
-                Self::Symmetric => (6.0 / (from + to) as f32).sqrt(),
-                Self::FanIn => 1.0 / (from as f32).sqrt(),
-                Self::He => (2.0 / from as f32).sqrt(),
+            let mut draw = |shape| match self {
+                Self::Book => normal(shape, &mut random) / (hidden_nodes as f32).sqrt(),
+                Self::Symmetric => uniform(shape, &mut random) * (6.0 / (from + to) as f32).sqrt(),
+                Self::FanIn => uniform(shape, &mut random) / (from as f32).sqrt(),
+                Self::He => normal(shape, &mut random) * (2.0 / from as f32).sqrt(),
             };
-            let weights = self.draw((to, from), &mut random) * spread;
-            let bias = match self {
-                Self::Symmetric => self.draw((to, 1), &mut random).into_flat() * spread,
-                _ => Array1::zeros(to),
-            };
+            let weights = draw((to, from));
+            let bias = if self == Self::Symmetric { draw((to, 1)).into_flat() } else { Array1::zeros(to) };
             layers.push(Layer { weights, bias: biases.then_some(bias) });
         }
         Ok(layers)
     }
+}
 
-    /// Numbers with a standard deviation of 1, or from −1 to 1.
-    fn draw(self, shape: (usize, usize), random: &mut SmallRng) -> Array2<f32> {
-        match self {
-            Self::Book | Self::He => Array2::random_using(shape, StandardNormal, random),
-            Self::Symmetric | Self::FanIn => {
-                Array2::random_using(shape, Uniform::new_inclusive(-1.0, 1.0).expect("a finite range"), random)
-            }
-        }
-    }
+fn normal(shape: (usize, usize), random: &mut SmallRng) -> Array2<f32> {
+    Array2::random_using(shape, StandardNormal, random)
+}
+
+fn uniform(shape: (usize, usize), random: &mut SmallRng) -> Array2<f32> {
+    Array2::random_using(shape, Uniform::new_inclusive(-1.0, 1.0).expect("a finite range"), random)
 }
 
 /// Such as "784-200-10".

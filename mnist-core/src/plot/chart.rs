@@ -125,7 +125,9 @@ impl Chart {
             let mut chart =
                 ChartBuilder::on(root).build_cartesian_2d(Axis::new(0.0..1.0, vec![]), Axis::new(0.0..1.0, vec![]))?;
             for Series { name, colour, .. } in &named {
-                let key = |(x, y)| Circle::new((x + fine(5.0) as i32, y), fine(4.0), paint(*colour).filled());
+                let key = |(x, y)| {
+                    Circle::new((x + fine(5.0) as i32, y - fine(1.5) as i32), fine(4.0), paint(*colour).filled())
+                };
                 chart.draw_series(LineSeries::new([], paint(*colour)))?.label(name).legend(key);
             }
             let mut labels = chart.configure_series_labels();

@@ -45,8 +45,7 @@ impl Drawing<'_> {
                 {
                     let corner =
                         [0, 1].map(|axis| (place[axis] + points[0][axis].min(points[1][axis]) - width / 2.0).round());
-                    let size =
-                        [0, 1].map(|axis| (points[0][axis] - points[1][axis]).abs().round() + width - 1.0 / scale);
+                    let size = [0, 1].map(|axis| (points[0][axis] - points[1][axis]).abs().round() + width);
                     draw(&mut backend, corner, &Mark::Rectangle(size, colour), opacity, scale)
                 }
                 // plotters gives a thick line spikes at its corners, so each stretch is drawn alone.
