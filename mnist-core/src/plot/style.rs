@@ -28,6 +28,7 @@ pub(super) fn inked(value: f32) -> Colour {
 }
 
 /// Black 0, white 1.
+#[cfg(feature = "photo")]
 pub(super) fn grey(value: f32) -> Colour {
     mix([0; 3], WHITE, value)
 }

@@ -13,7 +13,7 @@ pub(crate) enum Setting {
     Lambda,
 }
 
-/// What a [`Sweep`] found.
+/// What a [`Sweep`](crate::study::Sweep) found.
 ///
 /// ```
 /// # use mnist_core::prelude::*;
@@ -30,7 +30,8 @@ pub struct Tuning {
     pub interrupted: bool,
     /// What the trials' values stand for. All else is taken from the trials, so they can be sorted or thinned out.
     pub(crate) settings: Vec<Setting>,
-    pub(crate) validation_images: usize,
+    /// How many images the trials were judged on.
+    pub validation_images: usize,
 }
 
 /// One combination of settings.

@@ -9,8 +9,9 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Callable
 
-from rust_kernel import NOTEBOOKS, PRELUDE, Kernel
+from rust_kernel import NOTEBOOKS, PRELUDE, Kernel, Outcome
 
 ONLINE = ["online_jax", "online_blas"]
 # Each workload's description and peers.
@@ -48,14 +49,18 @@ def last_line(command: list[str]) -> list[str]:
     return done.stdout.splitlines()[-1].split()
 
 
+def cell_seconds(kernel: Kernel, code: str, is_good: Callable[[Outcome], bool] = lambda outcome: outcome.ok) -> float:
+    start = time.perf_counter()
+    outcome = kernel.execute(code)
+    if not is_good(outcome):
+        sys.exit(outcome.text)
+    return time.perf_counter() - start
+
+
 @functools.cache
 def kernel_seconds() -> dict[str, float]:
     def wait_for_picture(kernel: Kernel, code: str) -> float:
-        start = time.perf_counter()
-        outcome = kernel.execute(code)
-        if not outcome.pictures:
-            sys.exit(outcome.text)
-        return time.perf_counter() - start
+        return cell_seconds(kernel, code, lambda outcome: bool(outcome.pictures))
 
     restarts, cells = [], []
     for _ in range(3):
@@ -78,15 +83,7 @@ def peer_seconds(peer: str, workload: str) -> list[float]:
 
 def medians(cells: list[tuple[Kernel, str]], count: int) -> list[float]:
     """Takes turns, so that a busy moment slows all alike."""
-
-    def seconds(kernel: Kernel, code: str) -> float:
-        start = time.perf_counter()
-        outcome = kernel.execute(code)
-        if not outcome.ok:
-            sys.exit(outcome.text)
-        return time.perf_counter() - start
-
-    return [statistics.median(times) for times in zip(*([seconds(*cell) for cell in cells] for _ in range(count)))]
+    return [statistics.median(times) for times in zip(*([cell_seconds(*cell) for cell in cells] for _ in range(count)))]
 
 
 def relay_seconds(workload: str) -> tuple[float, str, float]:

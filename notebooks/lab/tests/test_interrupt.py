@@ -112,7 +112,8 @@ def assert_all_end(mark):
 def test_closing_the_terminal_leaves_nothing_running(tmp_path):
     client = f"""from rust_kernel import *
 kernel = Kernel()
-kernel.wait(kernel.send(PRELUDE + '{ENDLESS}.train(&Dataset::mnist_train()?)?'), lambda it: it.pictures and print("go"))"""
+request = kernel.send(PRELUDE + '{ENDLESS}.train(&Dataset::mnist_train()?)?')
+kernel.wait(request, lambda it: it.pictures and print("go"))"""
     process, terminal = pty.fork()
     if process == 0:
         environment = {**os.environ, "PYTHONPATH": str(NOTEBOOKS / "lab/python"), "TEST_MARK": str(tmp_path)}

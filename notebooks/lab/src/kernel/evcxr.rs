@@ -1,6 +1,5 @@
 //! The stock kernel, running in a build folder of its own.
 
-use super::event::Events;
 use super::message::Message;
 use super::pipes::Pipes;
 use super::pool;
@@ -37,12 +36,12 @@ pub struct Evcxr {
 }
 
 impl Evcxr {
-    pub fn start(places: &Places, sockets: &Sockets, events: &Events) -> Result<Self> {
+    pub fn start(places: &Places, sockets: &Sockets) -> Result<Self> {
         let toolchain = Toolchain::find()?;
         setup::kernel(places, &toolchain)?;
         let (folder, lock) = pool::claim(places)?;
         let (family, connection) = (Family::new()?, Connection::fresh()?);
-        let (pipes, signals) = (Pipes::open(events)?, Signals::create(folder.0.join("signals"))?);
+        let (pipes, signals) = (Pipes::open(&sockets.events)?, Signals::create(folder.0.join("signals"))?);
         // A temporary file is its owner's alone, and this one holds the key.
         let mut connection_file = tempfile::NamedTempFile::new_in(folder.0.join("signals"))?;
         connection_file.write_all(connection.to_json().as_bytes())?;

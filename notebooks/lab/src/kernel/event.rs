@@ -1,6 +1,5 @@
 //! Everything that can happen reaches the relay through one queue.
 
-use super::evcxr::Evcxr;
 use super::marks::Piece;
 use super::message::Message;
 use std::sync::mpsc::SyncSender;
@@ -18,8 +17,6 @@ pub enum Event {
     Signal,
     /// The program that started the relay is gone.
     Orphaned,
-    /// The stock kernel is listening, or could not be started.
-    Started(anyhow::Result<Box<Evcxr>>),
     /// From the stock kernel.
     Evcxr(Message),
     Printed(Stream, Piece),

@@ -16,6 +16,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 const QUEUE: usize = 64;
@@ -34,12 +35,12 @@ pub struct Relay {
     /// The requests at the front that are to be answered as aborted.
     aborted: usize,
     events: Receiver<Event>,
-    starter: Arc<dyn Fn() + Send + Sync>,
+    sockets: Arc<Sockets>,
 }
 
 enum State {
     Absent,
-    Starting,
+    Starting(JoinHandle<Result<Evcxr>>),
     Failed(anyhow::Error),
     Listening(Box<Evcxr>),
 }
@@ -56,21 +57,17 @@ impl Relay {
     pub fn start(places: Places, connection_file: &Path) -> Result<Self> {
         let (sender, events) = mpsc::sync_channel(QUEUE);
         watch_the_system(&sender);
-        let sockets = Sockets::new(sender.clone())?;
+        let sockets = Sockets::new(sender)?;
         let client = Client::listen(&sockets, &Connection::read(connection_file)?)?;
-        let places = Arc::new(places);
-        let own_places = Arc::clone(&places);
-        let starter =
-            move || drop(sender.send(Event::Started(Evcxr::start(&own_places, &sockets, &sender).map(Box::new))));
         let mut relay = Self {
             client,
             execution: Execution::default(),
-            places,
+            places: Arc::new(places),
             evcxr: State::Absent,
             requests: VecDeque::new(),
             aborted: 0,
             events,
-            starter: Arc::new(starter),
+            sockets: Arc::new(sockets),
         };
         relay.start_evcxr();
         Ok(relay)
@@ -115,7 +112,7 @@ impl Relay {
             self.start_evcxr();
         }
         let mut next_report = Instant::now() + REPORT_GAP;
-        while matches!(self.evcxr, State::Starting) && !self.execution.is_interrupted() {
+        while matches!(self.evcxr, State::Starting(_)) && !self.execution.is_interrupted() {
             self.step();
             if Instant::now() > next_report {
                 setup::progress(&self.places).inspect(|&done| self.execution.outputs.progress(building(done)));
@@ -200,7 +197,6 @@ impl Relay {
             Ok(Event::Input(reply)) => self.answer_input(reply.text("value")),
             Ok(Event::Signal) => self.interrupt(),
             Ok(Event::Orphaned) => self.shut_down(),
-            Ok(Event::Started(evcxr)) => self.evcxr = evcxr.map_or_else(State::Failed, State::Listening),
             Ok(Event::Printed(stream, piece)) => self.execution.take_in(stream, piece, &self.client),
             Ok(Event::Evcxr(message)) if message.kind() == "stream" => {
                 let stream = if message.text("name") == "stdout" { Stream::Stdout } else { Stream::Stderr };
@@ -209,6 +205,7 @@ impl Relay {
             Ok(Event::Evcxr(message)) => from_evcxr = Some(message),
             Err(_) => {}
         }
+        self.finish_starting();
         self.look_after_cell();
         from_evcxr
     }
@@ -262,9 +259,18 @@ impl Relay {
     }
 
     fn start_evcxr(&mut self) {
-        let starter = Arc::clone(&self.starter);
-        std::thread::spawn(move || starter());
-        self.evcxr = State::Starting;
+        let (places, sockets) = (Arc::clone(&self.places), Arc::clone(&self.sockets));
+        self.evcxr = State::Starting(std::thread::spawn(move || Evcxr::start(&places, &sockets)));
+    }
+
+    fn finish_starting(&mut self) {
+        self.evcxr = match std::mem::replace(&mut self.evcxr, State::Absent) {
+            State::Starting(start) if start.is_finished() => match start.join().expect("starting does not panic") {
+                Ok(evcxr) => State::Listening(Box::new(evcxr)),
+                Err(error) => State::Failed(error),
+            },
+            state => state,
+        };
     }
 
     fn shut_down(&mut self) -> ! {

@@ -17,7 +17,7 @@ pub struct Connection(Value);
 
 pub struct Sockets {
     runtime: Runtime,
-    events: Events,
+    pub events: Events,
 }
 
 /// The sending side of a socket. Dropping it closes the socket.
