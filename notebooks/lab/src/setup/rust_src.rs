@@ -15,9 +15,7 @@ const KNOWN_VERSION: &str = "1.95.0";
 pub fn find(places: &Places, toolchain: &Toolchain) -> Option<PathBuf> {
     let own = is_understood(toolchain).then(|| own_library(toolchain)).flatten();
     let prefix = prefix(places, toolchain);
-    // conda puts it in the prefix, and rustup in a toolchain there.
-    let roots = files::entries(&prefix.join("toolchains")).into_iter().chain([prefix.clone()]);
-    let fetched = roots.filter(|_| prefix.join("installed").exists()).map(|root| root.join(LIBRARY));
+    let fetched = prefix.join("installed").exists().then(|| prefix.join(LIBRARY));
     variable("RUST_SRC_PATH").into_iter().chain(own).chain(fetched).find(|library| library.join("core").exists())
 }
 
@@ -31,7 +29,7 @@ pub fn fetch(places: &Places, toolchain: &Toolchain) -> Result<Option<PathBuf>> 
         let _ = std::fs::remove_dir_all(&prefix);
         let command = fetch_command(tool, toolchain, &prefix);
         match step::run(places, "Fetching", &format!("rust-src with {tool}"), "under a minute", &mut [command]) {
-            Ok(()) => files::write(&prefix.join("installed"), tool)?,
+            Ok(()) => keep_only_the_source(&prefix)?,
             Err(_) => eprintln!("{tool} could not supply rust-src."),
         }
     }
@@ -60,6 +58,16 @@ fn fetch_command(tool: &str, toolchain: &Toolchain, prefix: &Path) -> std::proce
             .arg(format!("rust-src={version}")),
     };
     command
+}
+
+/// rustup brings a whole toolchain. The source goes to where conda puts it.
+fn keep_only_the_source(prefix: &Path) -> Result<()> {
+    for toolchain in files::entries(&prefix.join("toolchains")) {
+        std::fs::create_dir_all(prefix.join(LIBRARY).with_file_name(""))?;
+        std::fs::rename(toolchain.join(LIBRARY), prefix.join(LIBRARY))?;
+        std::fs::remove_dir_all(toolchain)?;
+    }
+    files::write(&prefix.join("installed"), "")
 }
 
 fn own_library(toolchain: &Toolchain) -> Option<PathBuf> {
