@@ -18,7 +18,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 /// Changes the kernel's manifest, to no effect but that its analyser reads everything anew.
-pub const REREAD: &str = ":opt 3";
+pub const REREAD: &str = ":opt \"s\"";
 
 /// Dropping it ends the kernel, its builds and whatever its cells started.
 pub struct Evcxr {
@@ -73,14 +73,15 @@ impl Evcxr {
         })
     }
 
-    /// True once: the kernel must now answer [`REREAD`], and then be shown the library.
-    pub fn is_new(&mut self) -> bool {
-        std::mem::take(&mut self.is_library_hidden)
-    }
-
-    /// The analyser reads the standard library as the kernel starts, and again for `:dep`. Once is enough.
-    pub fn show_library(&self) {
-        rename_library_roots(&self.folder, "hidden", "lib.rs");
+    /// Lets the analyser have the standard library. True once, and the kernel must then be sent [`REREAD`].
+    ///
+    /// Reading it takes seconds, and slows every later cell. A notebook that writes its types out never needs it.
+    pub fn show_library(&mut self) -> bool {
+        let was_hidden = std::mem::take(&mut self.is_library_hidden);
+        if was_hidden {
+            rename_library_roots(&self.folder, "hidden", "lib.rs");
+        }
+        was_hidden
     }
 
     /// Readies the build folder for this code.

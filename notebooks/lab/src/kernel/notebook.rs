@@ -84,11 +84,6 @@ impl Notebook {
             let dependencies = relay.command(":show_deps");
             self.has_core &= dependencies.contains("mnist");
             dependencies.lines().filter_map(local_folder).for_each(|folder| self.edits.watch(&folder));
-            // The analyser takes seconds over the first `let` after a `:dep`. It can begin while the user reads.
-            let code = "let sum = 1 + 1; sum";
-            if cell.commands.iter().any(|command| command.starts_with(":dep")) {
-                relay.forward(&Message::new("inspect_request", json!({"code": code, "cursor_pos": code.len()})));
-            }
         }
     }
 
@@ -102,6 +97,9 @@ impl Notebook {
             relay.execution.outputs.notice(&format!("`{command}` has no effect under `cargo lab`."));
         }
         self.forget_outdated_variables(relay, &cell);
+        if cell.needs_inference || cell.commands.iter().any(|command| command.starts_with(":doc")) {
+            relay.wake_analyser();
+        }
 
         // An edit may also come while the cell compiles.
         let mut was_edited = false;

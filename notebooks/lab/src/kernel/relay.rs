@@ -129,8 +129,17 @@ impl Relay {
 
     /// The stock kernel's reply to a client's request, if it is there to give one.
     pub fn forward(&mut self, request: &Message) -> Option<Value> {
+        self.wake_analyser();
         let reply = self.ask(request.kind(), request.content.clone(), &mut |_| {}).ok()?.reply;
         (reply["status"] == "ok").then_some(reply)
+    }
+
+    pub fn wake_analyser(&mut self) {
+        if let State::Listening(evcxr) = &mut self.evcxr
+            && evcxr.show_library()
+        {
+            self.command(REREAD);
+        }
     }
 
     /// The text that one of the stock kernel's commands gives.
@@ -156,11 +165,6 @@ impl Relay {
 
     fn ask(&mut self, kind: &str, content: Value, on_begin: &mut dyn FnMut(&Evcxr)) -> Result<Answer> {
         let State::Listening(evcxr) = &mut self.evcxr else { bail!("the kernel has not started") };
-        if evcxr.is_new() {
-            self.command(REREAD);
-            self.evcxr().inspect(|evcxr| evcxr.show_library());
-            return self.ask(kind, content, on_begin);
-        }
         let request = Message::new(kind, content);
         evcxr.prepare(&self.places, request.text("code"))?;
         evcxr.shell.send(&request);

@@ -23,6 +23,8 @@ pub struct Cell {
     pub commands: Vec<String>,
     /// Whether it has statements to run, and so must reach its last mark.
     pub runs: bool,
+    /// Whether a variable's type is left for the analyser to work out.
+    pub needs_inference: bool,
     /// The variables that it declares.
     pub variables: Vec<String>,
     /// The name and tokens of each item that can shape a variable.
@@ -64,21 +66,27 @@ impl Cell {
         let mut additions = match statements.parse2(tokens) {
             Ok(statements) => cell.examine(&statements, rust.len()),
             // rustc explains a slip better than syn does.
-            Err(_) => vec![(0, BEGIN)],
+            Err(_) => vec![(0, BEGIN.into())],
         };
-        cell.runs = additions.iter().any(|&(_, code)| code == BEGIN);
+        cell.runs = additions.iter().any(|(_, code)| code == BEGIN);
         additions.sort_by_key(|&(place, _)| place);
         cell.splice(source, additions.into_iter().map(|(place, code)| (head.len() + place, code)));
         Ok(cell)
     }
 
     /// Notes what the statements declare, and returns what to add at which byte.
-    fn examine(&mut self, statements: &[Stmt], end: usize) -> Vec<(usize, &'static str)> {
-        let mut loops = Loops::default();
+    fn examine(&mut self, statements: &[Stmt], end: usize) -> Vec<(usize, String)> {
+        let (mut loops, mut declarations) = (Loops::default(), Vec::new());
         for statement in statements {
             loops.visit_stmt(statement);
             match statement {
-                Stmt::Local(local) => self.variables.extend(syntax::bound_names(&local.pat)),
+                Stmt::Local(local) => {
+                    self.variables.extend(syntax::bound_names(&local.pat));
+                    let one_by_one = syntax::declarations(local);
+                    self.needs_inference |= one_by_one.is_none();
+                    declarations
+                        .extend(one_by_one.into_iter().flatten().map(|code| (local.span().byte_range().end, code)));
+                }
                 Stmt::Item(item) => self.types.extend(syntax::type_definition(item)),
                 _ => {}
             }
@@ -90,18 +98,19 @@ impl Cell {
             additions.extend([(last.byte_range().start, SHOW[0]), (last.byte_range().end, SHOW[1])]);
         }
         additions.extend(first.map(|_| (end, FINISH)));
-        additions
+        declarations.extend(additions.into_iter().map(|(place, code)| (place, code.into())));
+        declarations
     }
 
-    fn splice(&mut self, source: &str, additions: impl Iterator<Item = (usize, &'static str)>) {
+    fn splice(&mut self, source: &str, additions: impl Iterator<Item = (usize, String)>) {
         let (mut copied, mut line) = (0, 1);
-        for (place, addition) in additions.chain([(source.len(), "")]) {
+        for (place, addition) in additions.chain([(source.len(), String::new())]) {
             for text in source[copied..place].split_inclusive('\n') {
                 self.push_line(text.trim_end_matches('\n'), Some(line));
                 line += usize::from(text.ends_with('\n'));
             }
             if !addition.is_empty() {
-                self.push_line(addition, None);
+                self.push_line(&addition, None);
             }
             copied = place;
         }

@@ -1,8 +1,9 @@
 //! What the relay needs to know of Rust source.
 
 use quote::ToTokens;
+use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{ImplItem, Item, Pat};
+use syn::{ImplItem, Item, Local, Pat, Type};
 
 /// Runs a parser on a thread with room for deep nesting. What proc-macro2 remembers of the source ends with it.
 pub fn on_own_stack<T: Send>(parse: impl FnOnce() -> T + Send) -> T {
@@ -23,6 +24,29 @@ pub fn bound_names(pattern: &Pat) -> Vec<String> {
     let mut names = Names(Vec::new());
     names.visit_pat(pattern);
     names.0
+}
+
+/// What must follow this `let` for the kernel to know its variables' types, or `None` if they are not all written out.
+///
+/// The kernel takes a written type only for a single name, so a tuple's names are declared once more.
+pub fn declarations(local: &Local) -> Option<Vec<String>> {
+    let Pat::Type(typed) = &local.pat else { return bound_names(&local.pat).is_empty().then(Vec::new) };
+    let is_inferred = |word| mentions(&typed.ty.to_token_stream().to_string(), word);
+    let declare = |(pattern, kind): (&Pat, &Type)| match pattern {
+        Pat::Ident(name) if name.by_ref.is_none() => {
+            let kind = kind.span().source_text().filter(|kind| !kind.contains('\n'))?;
+            Some(format!("let {}: {kind} = {}; // lab_cell", name.to_token_stream(), name.ident))
+        }
+        _ => None,
+    };
+    match (&*typed.pat, &*typed.ty) {
+        _ if is_inferred("_") || is_inferred("impl") => None,
+        (Pat::Ident(_) | Pat::Wild(_), _) => Some(Vec::new()),
+        (Pat::Tuple(names), Type::Tuple(kinds)) if local.init.is_some() => {
+            names.elems.iter().zip(&kinds.elems).map(declare).collect()
+        }
+        _ => None,
+    }
 }
 
 /// The name and tokens of an item that a variable's layout can depend on.

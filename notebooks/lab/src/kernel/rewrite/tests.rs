@@ -18,6 +18,19 @@ fn the_last_expression_is_shown() {
 }
 
 #[test]
+fn only_a_type_that_is_not_written_out_needs_the_analyser() {
+    for (source, needs) in
+        [("let a: u8 = 1; let _ = a; { let b = a; }", false), ("let a = 1;", true), ("let a: Vec<_> = b;", true)]
+    {
+        assert_eq!(Cell::new(source).unwrap().needs_inference, needs, "{source}");
+    }
+    assert_eq!(
+        outline("let (a, mut b): (u8, B<u8>) = c;"),
+        "Blet(a,mutb):(u8,B<u8>)=c;leta:u8=a;//lab_cellletmutb:B<u8>=b;//lab_cellF"
+    );
+}
+
+#[test]
 fn items_and_commands_alone_do_not_run() {
     for source in ["use a::*;\nstruct A;", ":vars", "!ls", ""] {
         assert!(!Cell::new(source).unwrap().runs, "{source}");
