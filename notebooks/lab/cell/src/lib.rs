@@ -8,6 +8,7 @@ mod streams;
 use std::fmt::{Arguments, Debug};
 use std::fs::File;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -35,9 +36,15 @@ macro_rules! begin {
 }
 
 /// A running cell. However the cell ends, dropping this tells the relay.
-pub struct Cell {
-    redirection: Option<Redirection>,
-    watcher: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+///
+/// Its parts are dropped by hand, since every cell would otherwise compile the code for that again.
+pub struct Cell(ManuallyDrop<Option<Parts>>);
+
+struct Parts {
+    redirection: Redirection,
+    /// The watcher ends when this is dropped.
+    running: mpsc::Sender<()>,
+    watcher: JoinHandle<()>,
 }
 
 impl Cell {
@@ -48,16 +55,15 @@ impl Cell {
         let (running, ended) = mpsc::channel();
         let watcher = thread::spawn(move || watch_for_interrupt(&ended));
         mark(format_args!("begin"));
-        Self { redirection: Some(redirection), watcher: Some((running, watcher)) }
+        Self(ManuallyDrop::new(Some(Parts { redirection, running, watcher })))
     }
 }
 
 impl Drop for Cell {
     fn drop(&mut self) {
-        if let Some((running, watcher)) = self.watcher.take() {
-            drop(running);
-            let _ = watcher.join();
-        }
+        let Some(Parts { redirection, running, watcher }) = self.0.take() else { return };
+        drop(running);
+        let _ = watcher.join();
         // mnist-core holds this lock while a live figure's last frame is on its way.
         let _ = File::open(signal("drawing")).and_then(|file| file.lock());
 
@@ -73,7 +79,7 @@ impl Drop for Cell {
             _ if FINISHED.load(Relaxed) => mark(format_args!("finished")),
             _ => mark(format_args!("failed")),
         }
-        self.redirection = None;
+        drop(redirection);
         if returned_early {
             // So that the kernel forgets the variables that the cell did not get to store.
             println!("EVCXR_ERROR_OCCURRED");
