@@ -154,7 +154,7 @@ fn dropout_silences_whole_nodes_and_makes_the_rest_louder() {
     let mut thinned = start.clone();
     thinned.layers[1].weights *= &volumes;
     let plain = recipe.quiet().resume(&thinned, &data).unwrap().network;
-    assert!((&plain.layers[0].weights - &end.layers[0].weights).iter().all(|gap| gap.abs() < 2e-8));
+    assert!((&plain.layers[0].weights - &end.layers[0].weights).iter().all(|gap| gap.abs() < 1e-8));
 
     // Once trained, every node speaks, at its plain volume.
     let hidden = end.layers[0].weights.dot(&digit.pixels.flatten()) + end.layers[0].bias.as_ref().unwrap();
