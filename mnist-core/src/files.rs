@@ -5,19 +5,61 @@ use crate::interrupt::{self, Interruptible};
 use crate::{Error, ErrorKind, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const BYTES_AT_ONCE: u64 = 1 << 24;
 
-/// The file's bytes, if there are no more than `limit`.
-pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(|error| match std::env::current_dir() {
+/// Those that are not read are listed too, so that they get their error and are not passed over.
+const PICTURES: [&str; 12] =
+    ["png", "jpg", "jpeg", "jfif", "bmp", "heic", "heif", "avif", "gif", "webp", "tif", "tiff"];
+
+/// A file in a folder or an archive.
+#[cfg_attr(not(feature = "photo"), allow(dead_code, reason = "only pictures are listed"))]
+pub(crate) struct Entry {
+    /// The path from there, with `/` between its parts.
+    pub name: String,
+    pub source: Source,
+}
+
+#[cfg_attr(not(all(feature = "photo", feature = "formats")), allow(dead_code, reason = "each has its feature"))]
+pub(crate) enum Source {
+    Path(PathBuf),
+    Bytes(Vec<u8>),
+}
+
+#[cfg_attr(not(any(feature = "photo", feature = "formats")), expect(dead_code, reason = "they list files"))]
+pub(crate) fn is_picture(name: &str) -> bool {
+    PICTURES.contains(&extension(Path::new(name)).as_str())
+}
+
+/// Such as `.DS_Store`, and the `._a.csv` that macOS puts beside `a.csv`.
+#[cfg(any(feature = "photo", feature = "formats"))]
+pub(crate) fn is_hidden(name: &str) -> bool {
+    name.split('/').any(|part| (part.starts_with('.') && !matches!(part, "." | "..")) || part == "__MACOSX")
+}
+
+fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|error| match std::env::current_dir() {
         Ok(folder) if error.kind() == io::ErrorKind::NotFound && path.is_relative() => {
             Error::new(ErrorKind::NotFound, format_args!("there is no such file; the path starts from {folder:?}"))
                 .caused_by(error)
         }
         _ => error.into(),
-    })?;
+    })
+}
+
+/// The first bytes of a file. A pipe gives none, since it could not give them again.
+pub(crate) fn opening(path: &Path, count: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        open(path)?.take(count).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// The file's bytes, if there are no more than `limit`.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let file = open(path)?;
     let length = file.metadata()?.len();
     ensure!(length <= limit, "the file has {length} bytes, past the limit of {limit}");
     let mut bytes = Vec::with_capacity(length as usize);
@@ -56,12 +98,26 @@ pub(crate) fn save(path: &Path, write: &mut dyn FnMut(&mut dyn Write) -> io::Res
 pub(crate) fn save_csv(path: &Path, header: &[&str], rows: &mut dyn Iterator<Item = Vec<String>>) -> Result<()> {
     save(path, &mut |file| {
         let mut table = csv::Writer::from_writer(file);
-        table.write_record(header)?;
+        table.write_record(header.iter().map(|name| as_text(name)))?;
         for row in &mut *rows {
-            table.write_record(row)?;
+            table.write_record(row.iter().map(|cell| as_text(cell)))?;
         }
         table.flush()
     })
+}
+
+/// A cell that a spreadsheet will not take for a formula.
+pub(crate) fn as_text(cell: &str) -> String {
+    if needs_apostrophe(cell) { format!("'{cell}") } else { cell.into() }
+}
+
+/// Undoes [`as_text`].
+pub(crate) fn from_text(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(cell)
+}
+
+fn needs_apostrophe(cell: &str) -> bool {
+    cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err()
 }
 
 /// Prints a line. A closed pipe is no reason to lose a result, and `println!` would panic.

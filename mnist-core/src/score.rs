@@ -1,10 +1,11 @@
 //! A network's answers, and how many are right.
 
 use crate::Result;
+use crate::data::names::class_name;
 use crate::data::{Dataset, Digit};
 use crate::engine::{self, cores};
 use crate::network::{Network, argmax};
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 use std::fmt;
 use std::path::Path;
 
@@ -27,6 +28,7 @@ pub struct Prediction {
     pub outputs: Array1<f32>,
     #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only its figure shows it"))]
     pub(crate) digit: Digit,
+    pub(crate) class_names: Vec<String>,
 }
 
 /// A network's answers for a whole data set.
@@ -45,6 +47,7 @@ pub struct Predictions {
     labels: Vec<u8>,
     outputs: Array2<f32>,
     pub(crate) data: Dataset,
+    pub(crate) class_names: Vec<String>,
 }
 
 /// A network's answers beside the right ones.
@@ -65,12 +68,18 @@ impl Network {
     pub fn predict(&self, digit: &Digit) -> Result<Prediction> {
         self.check_classes()?;
         let outputs = engine::outputs_for(self, &self.input(digit)?)?;
-        Ok(Prediction { label: argmax(&outputs) as u8, outputs: outputs.into(), digit: digit.clone() })
+        Ok(Prediction {
+            label: argmax(&outputs) as u8,
+            outputs: outputs.into(),
+            digit: digit.clone(),
+            class_names: self.class_names.clone(),
+        })
     }
 
     /// The answer for every image. They need no labels.
     pub fn predict_all(&self, data: &Dataset) -> Result<Predictions> {
-        self.predict_on(data, cores())
+        // Labels that the network does not know are no reason to refuse an answer.
+        self.predict_on(&data.numbered_like(&self.class_names).unwrap_or_else(|_| data.without_labels()), cores())
     }
 
     /// Checks the answer for every image against its label.
@@ -79,8 +88,7 @@ impl Network {
     }
 
     pub(crate) fn score_on(&self, data: &Dataset, threads: usize) -> Result<Score> {
-        self.labels_of(data)?;
-        self.predict_on(data, threads).map(Score)
+        self.predict_on(&self.matched(data)?, threads).map(Score)
     }
 
     fn predict_on(&self, data: &Dataset, threads: usize) -> Result<Predictions> {
@@ -89,13 +97,21 @@ impl Network {
         let outputs = engine::outputs(self, data, threads)?;
         let labels =
             outputs.as_slice().expect("row after row").chunks(self.classes()).map(|row| argmax(row) as u8).collect();
-        Ok(Predictions { labels, outputs, data: data.clone() })
+        let class_names = if self.class_names.is_empty() { data.names() } else { &self.class_names }.to_vec();
+        Ok(Predictions { labels, outputs, data: data.clone(), class_names })
     }
 
     fn check_classes(&self) -> Result<()> {
         let outputs = self.classes();
         crate::error::ensure!(BadData: outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
         Ok(())
+    }
+}
+
+impl Prediction {
+    /// The answer's name, or its number if the classes have no names.
+    pub fn name(&self) -> String {
+        class_name(&self.class_names, self.label.into())
     }
 }
 
@@ -110,11 +126,13 @@ impl Predictions {
         &self.outputs
     }
 
-    /// Writes the `ImageId,Label` CSV file that Kaggle asks for.
+    /// Writes the `ImageId,Label` CSV file that Kaggle asks for, with the images' own ids and the classes' names if any.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let rows =
-            self.labels.iter().enumerate().map(|(index, label)| vec![(index + 1).to_string(), label.to_string()]);
-        crate::files::save_csv(path.as_ref(), &["ImageId", "Label"], &mut { rows })
+        let ids = self.data.ids.as_deref();
+        let id = |index: usize| ids.map_or_else(|| (index + 1).to_string(), |ids| ids.values[index].clone());
+        let row = |(index, &label): (usize, &u8)| vec![id(index), class_name(&self.class_names, label.into())];
+        let id_name = ids.map(|ids| ids.name.as_str()).filter(|name| !name.is_empty()).unwrap_or("ImageId");
+        crate::files::save_csv(path.as_ref(), &[id_name, "Label"], &mut self.labels.iter().enumerate().map(row))
     }
 }
 
@@ -156,6 +174,29 @@ impl Score {
         counts
     }
 
+    /// For each class, the share of the images given that answer that really belong to it. NaN if it was never given.
+    pub fn precision(&self) -> Vec<f64> {
+        self.right_shares(Axis(0))
+    }
+
+    /// For each class, the share of its images that got the right answer. NaN if it has no images.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::mnist_test()?.first(600);
+    /// let score = Recipe::fast().epochs(10).train(&data)?.network.score(&data)?;
+    /// assert!(score.recall()[1] > 0.9 && score.precision()[1] > 0.9);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn recall(&self) -> Vec<f64> {
+        self.right_shares(Axis(1))
+    }
+
+    fn right_shares(&self, along: Axis) -> Vec<f64> {
+        let counts = self.confusion().mapv(|count| count as f64);
+        (&counts.diag() / counts.sum_axis(along)).to_vec()
+    }
+
     /// The indices of the images answered wrongly, the most confident first.
     pub fn mistakes(&self) -> Vec<usize> {
         let wrong = self.pairs().enumerate().filter(|(_, (label, answer))| label != answer);
@@ -182,7 +223,7 @@ pub(crate) fn margin(accuracy: f64, images: usize) -> f64 {
 
 impl fmt::Debug for Prediction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Prediction({}, outputs {:.2})", self.label, self.outputs)
+        write!(f, "Prediction({}, outputs {:.2})", self.name(), self.outputs)
     }
 }
 

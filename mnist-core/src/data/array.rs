@@ -7,15 +7,24 @@ use crate::error::{bail, ensure};
 /// The most numbers in one file.
 pub(crate) const MOST_VALUES: usize = 1_000_000_000;
 
-/// Numbers in row-major order.
+/// The most images in one file. EMNIST has 814,255.
+pub(crate) const MOST_IMAGES: usize = 1_000_000;
+
+/// Numbers in row-major order, and any text that came with them.
 #[derive(Clone, Default)]
 pub(crate) struct Array {
     /// Empty in a format without names.
     pub name: String,
     pub shape: Vec<usize>,
     pub numbers: Numbers,
-    /// A text table's column names, if it has any.
+    /// A table's name for each column, of numbers or of text. Empty if it has no header.
     pub header: Vec<String>,
+    /// A table's columns of text, each with its place among all the columns. `shape` does not count them.
+    pub texts: Vec<(usize, Vec<String>)>,
+    /// The line that each row of a text file is on.
+    pub lines: Vec<usize>,
+    /// Why the array is empty, if it is of a kind that is not read.
+    pub unread: Option<String>,
 }
 
 /// Kept as bytes for as long as all are whole numbers from 0 to 255.
@@ -34,6 +43,22 @@ pub(crate) struct Encoding {
 }
 
 impl Array {
+    /// One row of numbers.
+    pub fn of_numbers(name: &str, numbers: Vec<f32>) -> Self {
+        Self { name: name.into(), shape: vec![1, numbers.len()], numbers: Numbers::Floats(numbers), ..Self::default() }
+    }
+
+    /// One column of text.
+    pub fn of_texts(name: &str, texts: Vec<String>) -> Self {
+        Self { name: name.into(), shape: vec![texts.len(), 0], texts: vec![(0, texts)], ..Self::default() }
+    }
+
+    /// Something that is passed over, unless it turns out to be needed.
+    #[cfg(feature = "formats")]
+    pub fn unread(name: &str, why: impl std::fmt::Display) -> Self {
+        Self { name: name.into(), unread: Some(why.to_string()), ..Self::default() }
+    }
+
     /// Takes an array from the start of `bytes`.
     pub(crate) fn decode(bytes: &mut &[u8], shape: Vec<usize>, encoding: Encoding) -> Result<Self> {
         let bytes = take(bytes, count(&shape)?.saturating_mul(encoding.size))?;
@@ -83,6 +108,16 @@ impl Array {
         self.numbers = self.numbers.transposed(self.numbers.len() / last, last, 1);
         self.shape.rotate_right(1);
         self.header.clear();
+        self.lines.clear();
+    }
+
+    /// Leaves out axes of length 1, such as a grey image's one channel, down to `least` axes.
+    pub fn squeeze(&mut self, least: usize) {
+        while self.shape.len() > least
+            && let Some(axis) = self.shape.iter().rposition(|&length| length == 1).filter(|&axis| axis > 0)
+        {
+            self.shape.remove(axis);
+        }
     }
 
     /// Names the first number that is NaN or infinite.
@@ -90,8 +125,8 @@ impl Array {
         if let Numbers::Floats(floats) = &self.numbers
             && let Some(index) = floats.iter().position(|float| !float.is_finite())
         {
-            let row = index / self.shape.iter().skip(1).product::<usize>() + 1;
-            bail!("row {row} of {self} holds {}, which is no finite number; fill in or remove it", floats[index]);
+            let row = place(&self.lines, index / self.shape.iter().skip(1).product::<usize>());
+            bail!("{row} of {self} holds {}, which is no finite number; fill in or remove it", floats[index]);
         }
         Ok(())
     }
@@ -99,9 +134,29 @@ impl Array {
 
 impl std::fmt::Display for Array {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let shape = self.shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
+        let length =
+            |(axis, length): (usize, &usize)| (length + if axis == 1 { self.texts.len() } else { 0 }).to_string();
+        let shape = self.shape.iter().enumerate().map(length).collect::<Vec<_>>().join("×");
+        let shape = self.unread.as_ref().unwrap_or(&shape);
         if self.name.is_empty() { write!(f, "the {shape} array") } else { write!(f, "{:?} ({shape})", self.name) }
     }
+}
+
+/// Where a user finds this row: by its line in a text file, and otherwise counting from 1.
+pub(crate) fn place(lines: &[usize], row: usize) -> String {
+    lines.get(row).map_or_else(|| format!("row {}", row + 1), |line| format!("line {line}"))
+}
+
+/// For messages.
+pub(crate) fn list<'a>(arrays: impl IntoIterator<Item = &'a Array>) -> String {
+    let mut names: Vec<_> = arrays.into_iter().take(13).map(Array::to_string).collect();
+    names.iter_mut().skip(12).for_each(|name| *name = "…".into());
+    names.join(", ")
+}
+
+pub(crate) fn check_images(images: usize) -> Result<()> {
+    ensure!(images <= MOST_IMAGES, "there are {images} images, past the limit of {MOST_IMAGES}");
+    Ok(())
 }
 
 /// How many numbers a shape holds, if that is within the limit.

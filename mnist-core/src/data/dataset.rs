@@ -4,7 +4,7 @@ use super::Digit;
 use crate::Result;
 use crate::error::{bail, ensure};
 use ndarray::Array2;
-use ndarray_rand::rand::{SeedableRng, rngs::SmallRng, seq::SliceRandom};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Images of one size, with their labels if they have any. Cloning shares the pixels.
@@ -18,12 +18,38 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone)]
 pub struct Dataset {
-    pixels: Arc<Pixels>,
-    size: (usize, usize),
-    labels: Option<Vec<u8>>,
-    classes: usize,
+    pub(super) pixels: Arc<Pixels>,
+    pub(super) size: (usize, usize),
+    pub(super) labels: Option<Vec<u8>>,
+    pub(super) classes: Classes,
+    pub(crate) ids: Option<Arc<Ids>>,
     /// What the loader made of the file.
     pub(super) notes: Vec<String>,
+}
+
+/// The classes of a whole data set, which its parts keep.
+#[derive(Clone, Default)]
+pub(super) struct Classes {
+    /// The highest label plus one.
+    pub count: usize,
+    /// By label. Empty if the labels are just numbers.
+    pub names: Vec<String>,
+    /// The labels that the whole has images of.
+    pub expected: Vec<u8>,
+}
+
+/// What a file calls its images.
+pub(crate) struct Ids {
+    /// The heading of their column.
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+/// The images of a [`Dataset`], one after another.
+#[derive(Clone, Debug)]
+pub struct Digits {
+    data: Dataset,
+    left: Range<usize>,
 }
 
 /// Every image's pixels, row after row. Bytes take a quarter of the memory.
@@ -57,8 +83,29 @@ impl Pixels {
 impl Dataset {
     /// The caller sees to it that the size is not zero and that the counts agree.
     pub(crate) fn new(pixels: Pixels, size: (usize, usize), labels: Option<Vec<u8>>) -> Self {
-        let classes = labels.iter().flatten().max().map_or(0, |&label| usize::from(label) + 1);
-        Self { pixels: Arc::new(pixels), size, labels, classes, notes: Vec::new() }
+        let (pixels, classes) = (Arc::new(pixels), Classes::default());
+        let mut data = Self { pixels, size, labels: None, classes, ids: None, notes: Vec::new() };
+        labels.into_iter().for_each(|labels| data.set_labels(labels, Vec::new()));
+        data
+    }
+
+    /// Takes an image from each row, with paper 0 and ink 1. They are square if they can be, and else one pixel high.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let data = Dataset::from_arrays(&array![[0.0, 1.0, 1.0, 0.0]], &[1])?;
+    /// assert_eq!((data.image_size(), data.images().dim()), ((2, 2), (1, 4)));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn from_arrays(images: &Array2<f32>, labels: &[u8]) -> Result<Self> {
+        let (count, pixels) = images.dim();
+        ensure!(BadData: count == labels.len(), "the images are {count}×{pixels}, but there are {} labels; give an image in each row, and a label for each", labels.len());
+        let size = if pixels.isqrt().pow(2) == pixels { (pixels.isqrt(), pixels.isqrt()) } else { (1, pixels) };
+        let digit = |(image, &label): (ndarray::ArrayView1<'_, f32>, &u8)| Digit {
+            pixels: image.to_shape(size).expect("one image").into_owned(),
+            label: Some(label),
+        };
+        Self::collect(&mut images.outer_iter().zip(labels).map(digit))
     }
 
     /// Gathers digits of one size, either all labelled or none.
@@ -70,12 +117,18 @@ impl Dataset {
     /// # Ok::<(), mnist_core::Error>(())
     /// ```
     pub fn from_digits(digits: &[Digit]) -> Result<Self> {
-        let Some(first) = digits.first() else {
+        Self::collect(&mut digits.iter().cloned())
+    }
+
+    pub(super) fn collect(digits: &mut dyn Iterator<Item = Digit>) -> Result<Self> {
+        let Some(first) = digits.next() else {
             bail!(BadData: "there are 0 digits; a data set needs at least one");
         };
-        let size = first.pixels.dim();
+        let (size, is_labelled) = (first.pixels.dim(), first.label.is_some());
         ensure!(BadData: !first.pixels.is_empty(), "digit 0 has no pixels");
-        for (index, digit) in digits.iter().enumerate() {
+        let (mut pixels, mut labels) = (Pixels::Bytes(Vec::new()), Vec::new());
+        for (index, digit) in [first].into_iter().chain(digits).enumerate() {
+            crate::interrupt::check()?;
             let (height, width) = digit.pixels.dim();
             ensure!(BadData:
                 (height, width) == size,
@@ -84,17 +137,19 @@ impl Dataset {
                 size.1
             );
             ensure!(BadData:
-                digit.label.is_some() == first.label.is_some(),
+                digit.label.is_some() == is_labelled,
                 "only one of digits 0 and {index} has a label; label all or none"
             );
+            let image = digit.pixels.as_standard_layout();
+            let image = image.as_slice().expect("standard layout");
             ensure!(BadData:
-                digit.pixels.iter().all(|pixel| pixel.is_finite()),
+                image.iter().fold(true, |all, pixel| all & pixel.is_finite()),
                 "digit {index} has a pixel that is not a finite number"
             );
+            pixels.extend(image);
+            labels.extend(digit.label);
         }
-        let pixels = digits.iter().flat_map(|digit| &digit.pixels).copied();
-        let labels = digits.iter().map(|digit| digit.label).collect();
-        Ok(Self::new(Pixels::Floats(pixels.collect()), size, labels))
+        Ok(Self::new(pixels, size, is_labelled.then_some(labels)))
     }
 
     /// How many images there are.
@@ -121,56 +176,44 @@ impl Dataset {
         self.labels.as_deref()
     }
 
-    /// The highest label plus one, or 0 without labels. A part of a data set has the classes of the whole.
-    pub fn classes(&self) -> usize {
-        self.classes
-    }
-
     /// The image at `index`, counting from 0.
     pub fn digit(&self, index: usize) -> Result<Digit> {
-        self.check_index(index)?;
+        self.check_index(index).map(|()| self.digit_at(index))
+    }
+
+    /// Every image in turn.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let test = Dataset::mnist_test()?;
+    /// assert_eq!(test.iter().filter(|digit| digit.label == Some(1)).count(), 1135);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn iter(&self) -> Digits {
+        Digits { data: self.clone(), left: 0..self.len() }
+    }
+
+    /// Every pixel, with an image in each row.
+    pub fn images(&self) -> Array2<f32> {
+        Array2::from_shape_vec((self.len(), self.pixels_per_image()), self.floats()).expect("whole images")
+    }
+
+    /// Each image's id in its table, or the name of its picture, if the images have any.
+    pub fn ids(&self) -> Option<&[String]> {
+        Some(&self.ids.as_ref()?.values)
+    }
+
+    /// The index must be in range.
+    pub(crate) fn digit_at(&self, index: usize) -> Digit {
         let mut pixels = Array2::zeros(self.size);
         self.copy_image(index, pixels.as_slice_mut().expect("a new array"));
-        let label = self.labels().map(|labels| labels[index]);
-        Ok(Digit { pixels, label })
+        Digit { pixels, label: self.labels().map(|labels| labels[index]) }
     }
 
-    /// The first `count` images, or all if there are fewer.
-    pub fn first(&self, count: usize) -> Self {
-        self.gather(&Vec::from_iter(0..count.min(self.len())))
-    }
-
-    /// The images at these indices, in this order.
-    ///
-    /// ```
-    /// # use mnist_core::prelude::*;
-    /// let two = Dataset::mnist_test()?.select(&[1, 0])?;
-    /// assert_eq!(two.labels(), Some(&[2, 7][..]));
-    /// # Ok::<(), mnist_core::Error>(())
-    /// ```
-    pub fn select(&self, indices: &[usize]) -> Result<Self> {
-        indices.iter().try_for_each(|&index| self.check_index(index))?;
-        Ok(self.gather(indices))
-    }
-
-    /// Two parts: `fraction` of the images and the rest. They are drawn at random, the same way every time.
-    ///
-    /// ```
-    /// # use mnist_core::prelude::*;
-    /// let (train, validation) = Dataset::mnist_test()?.split(0.8)?;
-    /// assert_eq!((train.len(), validation.len()), (8000, 2000));
-    /// # Ok::<(), mnist_core::Error>(())
-    /// ```
-    pub fn split(&self, fraction: f64) -> Result<(Self, Self)> {
-        let count = (self.len() as f64 * fraction).round() as usize;
-        ensure!(
-            (1..self.len()).contains(&count),
-            "splitting {} images at {fraction} leaves one part empty; use a fraction between 0 and 1, such as 0.8",
-            self.len()
-        );
-        let mut order = Vec::from_iter(0..self.len());
-        order.shuffle(&mut SmallRng::seed_from_u64(0));
-        Ok((self.gather(&order[..count]), self.gather(&order[count..])))
+    pub(super) fn floats(&self) -> Vec<f32> {
+        let mut floats = vec![0.0; self.len() * self.pixels_per_image()];
+        floats.chunks_mut(self.pixels_per_image()).enumerate().for_each(|(index, image)| self.copy_image(index, image));
+        floats
     }
 
     pub(crate) fn required_labels(&self) -> Result<&[u8]> {
@@ -228,26 +271,39 @@ impl Dataset {
             change(index, &image, &mut changed);
             pixels.extend(&changed);
         }
-        Self { pixels: Arc::new(pixels), size, labels: self.labels.clone(), notes: self.notes.clone(), ..*self }
+        Self { pixels: Arc::new(pixels), size, ..self.clone() }
     }
 
-    fn check_index(&self, index: usize) -> Result<()> {
+    pub(super) fn check_index(&self, index: usize) -> Result<()> {
         let count = self.len();
         ensure!(index < count, "there is no digit {index}: the data set has {count}, numbered from 0");
         Ok(())
     }
+}
 
-    fn gather(&self, indices: &[usize]) -> Self {
-        fn rows<T: Copy>(values: &[T], width: usize, indices: &[usize]) -> Vec<T> {
-            let rows = indices.iter().map(|index| &values[index * width..][..width]);
-            rows.collect::<Vec<_>>().concat()
-        }
-        let width = self.pixels_per_image();
-        let pixels = match self.pixels() {
-            Pixels::Bytes(bytes) => Pixels::Bytes(rows(bytes, width, indices)),
-            Pixels::Floats(floats) => Pixels::Floats(rows(floats, width, indices)),
-        };
-        let labels = self.labels().map(|labels| rows(labels, 1, indices));
-        Self { pixels: Arc::new(pixels), labels, notes: self.notes.clone(), ..*self }
+impl Iterator for Digits {
+    type Item = Digit;
+
+    fn next(&mut self) -> Option<Digit> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Digit> {
+        self.left.nth(skipped).map(|index| self.data.digit_at(index))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.left.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Digits {}
+
+impl IntoIterator for &Dataset {
+    type Item = Digit;
+    type IntoIter = Digits;
+
+    fn into_iter(self) -> Digits {
+        self.iter()
     }
 }

@@ -1,96 +1,110 @@
-//! Tells a file's format by its content. Every format yields arrays of numbers; what they mean is decided elsewhere.
+//! Tells a file's format by its content. Every format yields arrays; what they mean is decided in `load`.
 
-use super::array::Array;
-use super::bytes::{MOST_BYTES, without_bom};
-use super::unpack::{Budget, gunzip};
+use super::array::{Array, check_images};
+use super::bytes::MOST_BYTES;
+use super::refused::refuse_by_name;
+use super::unpack::{Budget, OPENING, gunzip};
 use super::{idx, table};
 use crate::error::{bail, ensure};
 #[cfg(feature = "formats")]
 use crate::formats::{mat, npy, octave, zip};
-use crate::{Error, ErrorKind, Result, files};
+use crate::{Error, Result, files};
 use std::path::Path;
 
 /// A gzipped npz in a zip is three deep.
 const MOST_WRAPPERS: usize = 3;
 
-/// Files that are not data, or not in a format read here, by how they begin.
-const REFUSED: [(&[&[u8]], &str); 8] = [
-    (&[b"version https://git-lfs"], "a Git LFS pointer, not the data; run `git lfs pull`, or download the raw file"),
-    (&[b"MATLAB 7.3"], "a MATLAB 7.3 (HDF5) file; save it again with `save(name, '-v7')`"),
-    (&[b"\x89HDF"], "an HDF5 file; export its arrays with h5py and `numpy.savez`"),
-    (&[b"Octave-1-"], "in Octave's binary format; save it again with `save -v7`"),
-    (&[b"\x89PNG", b"\xff\xd8\xff"], "a picture; use `Digit::from_picture` or `Dataset::from_page`"),
-    (&[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"], "a Python pickle; export its arrays with `numpy.savez`"),
-    (&[b"PAR1", b"\xd0\xcf\x11\xe0"], "a Parquet or Excel file; save it as CSV"),
-    (&[b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!"], "a bzip2, xz, 7z or RAR archive; unpack it first"),
-];
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub arrays: Vec<Array>,
+    /// The pictures in a folder or an archive.
+    pub pictures: Vec<files::Entry>,
+}
 
-/// Every array of numbers in a file.
-pub(crate) fn read(path: &Path) -> Result<Vec<Array>> {
-    let bytes = if path.is_dir() {
-        Err(Error::new(ErrorKind::BadFile, "this is a folder, not a file"))
-    } else {
-        files::read(path, MOST_BYTES)
+/// All that is in a file.
+pub(crate) fn read(path: &Path) -> Result<Contents> {
+    let read = || {
+        if path.is_dir() {
+            bail!(BadFile: "this is a folder, not a file");
+        }
+        check_header(&files::opening(path, OPENING)?)?;
+        parse(files::read(path, MOST_BYTES)?)
     };
-    bytes.and_then(|bytes| parse(&bytes)).map_err(|cause| Error::in_file(path, cause))
+    read().map_err(|cause| Error::in_file(path, cause))
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Array>> {
-    let arrays = parse_within(bytes.into(), &mut Budget(MOST_BYTES), 0)?;
-    ensure!(!arrays.is_empty(), "the file holds no arrays of numbers");
-    Ok(arrays)
+pub(super) fn parse(bytes: Vec<u8>) -> Result<Contents> {
+    let contents = parse_within(bytes, &mut Budget { bytes: MOST_BYTES, check_header }, 0)?;
+    ensure!(!contents.arrays.is_empty() || !contents.pictures.is_empty(), "the file holds no arrays of numbers");
+    Ok(contents)
 }
 
-fn parse_within(bytes: std::borrow::Cow<'_, [u8]>, budget: &mut Budget, depth: usize) -> Result<Vec<Array>> {
+/// Refuses too many images from a file's first bytes, before the rest takes any memory.
+fn check_header(mut opening: &[u8]) -> Result<()> {
+    let shape = match opening {
+        _ if idx::recognises(opening) => idx::shape(&mut opening).ok(),
+        #[cfg(feature = "formats")]
+        _ if npy::recognises(opening) => npy::Header::take(&mut opening).ok().map(|header| header.shape),
+        _ => None,
+    };
+    match shape.as_deref() {
+        Some(shape @ [images, _, ..]) => super::array::count(shape).and_then(|_| check_images(*images)),
+        _ => Ok(()),
+    }
+}
+
+fn parse_within(bytes: Vec<u8>, budget: &mut Budget, depth: usize) -> Result<Contents> {
     ensure!(depth <= MOST_WRAPPERS, "the archives are nested more than {MOST_WRAPPERS} deep; unpack the file first");
     crate::interrupt::check()?;
-    refuse_by_name(&bytes)?;
-    match &bytes[..] {
-        [0x1f, 0x8b, ..] => parse_within(gunzip(&bytes, budget)?.into(), budget, depth + 1),
+    let arrays = match &bytes[..] {
+        [0x1f, 0x8b, ..] => return parse_within(gunzip(&bytes, budget)?, budget, depth + 1),
         #[cfg(feature = "formats")]
-        [b'P', b'K', 3 | 5, 4 | 6, ..] => {
-            let mut arrays = Vec::new();
-            for (name, member) in zip::members(&bytes, budget)? {
-                let inside = parse_within(member.into(), budget, depth + 1);
-                let mut inside = inside.map_err(|cause| Error::in_file(Path::new(&name), cause))?;
-                inside
-                    .iter_mut()
-                    .filter(|array| array.name.is_empty())
-                    .for_each(|array| array.name = name.trim_end_matches(".npy").into());
-                arrays.extend(inside);
-            }
-            Ok(arrays)
-        }
-        [0, 0, 8..=14, 1..=4, ..] => Ok(vec![idx::parse(bytes)?]),
+        [b'P', b'K', 3 | 5, 4 | 6, ..] => return parse_archive(&bytes, budget, depth),
+        _ if idx::recognises(&bytes) => vec![idx::parse(bytes)?],
         #[cfg(feature = "formats")]
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Vec::from_iter(npy::parse(&bytes)?)),
+        _ if npy::recognises(&bytes) => vec![npy::parse(&bytes)?],
         #[cfg(feature = "formats")]
-        _ if bytes.starts_with(b"MATLAB 5.0") => mat::parse(&bytes, budget),
+        _ if bytes.starts_with(b"MATLAB 5.0") => mat::parse(&bytes, budget)?,
         #[cfg(feature = "formats")]
-        _ if octave::recognises(&bytes) => octave::parse(&bytes),
+        _ if octave::recognises(&bytes) => octave::parse(&bytes)?,
         #[cfg(not(feature = "formats"))]
         [b'P', b'K', ..] | [0x93, b'N', ..] | [b'M', b'A', b'T', b'L', ..] => {
             bail!("this is a zip, NumPy or MATLAB file; turn on mnist-core's `formats` feature")
         }
-        _ => Ok(vec![table::parse(&bytes)?]),
-    }
+        _ => refuse_by_name(&bytes).and_then(|()| table::parse(&bytes))?,
+    };
+    Ok(Contents { arrays, pictures: Vec::new() })
 }
 
-/// Names the things that people take for data, so that they know what to do.
-pub(crate) fn refuse_by_name(bytes: &[u8]) -> Result<()> {
-    let start = without_bom(bytes).trim_ascii_start();
-    ensure!(!start.is_empty(), "the file is empty; if it was downloaded, download it again");
-    let opening = start[..start.len().min(1000)].to_ascii_lowercase();
-    let is_page = [&b"<html"[..], b"<!doctype", b"<?xml", b"<body"]
-        .iter()
-        .any(|tag| memchr::memmem::find(&opening, tag).is_some());
-    ensure!(
-        !(start[0] == b'<' && is_page),
-        "this is an HTML page, not data: probably an error or a preview; download the raw file"
-    );
-    ensure!(bytes.get(257..262) != Some(b"ustar"), "this is a tar archive; unpack it first");
-    match REFUSED.iter().find(|(starts, _)| starts.iter().any(|start| bytes.starts_with(start))) {
-        Some((_, what)) => bail!("this is {what}"),
-        None => Ok(()),
+/// Damaged data is an error, lest another member be taken for it. Whatever else cannot be read is passed over.
+#[cfg(feature = "formats")]
+fn parse_archive(bytes: &[u8], budget: &mut Budget, depth: usize) -> Result<Contents> {
+    let mut contents = Contents::default();
+    for (name, bytes) in zip::members(bytes, budget)? {
+        if files::is_picture(&name) {
+            contents.pictures.push(files::Entry { name, source: files::Source::Bytes(bytes) });
+            continue;
+        }
+        let (is_data, stem) = (looks_like_data(&bytes), name.trim_end_matches(".npy"));
+        match parse_within(bytes, budget, depth + 1) {
+            Ok(Contents { arrays, pictures }) => {
+                let full_name = |own: &str| if own.is_empty() { stem.into() } else { format!("{stem}/{own}") };
+                contents.arrays.extend(arrays.into_iter().map(|array| Array { name: full_name(&array.name), ..array }));
+                contents.pictures.extend(pictures);
+            }
+            Err(cause) if is_data || crate::interrupt::requested() => {
+                return Err(Error::in_file(Path::new(&name), cause));
+            }
+            Err(cause) => contents.arrays.push(Array::unread(stem, cause)),
+        }
     }
+    Ok(contents)
+}
+
+#[cfg(feature = "formats")]
+fn looks_like_data(bytes: &[u8]) -> bool {
+    let middle = bytes[bytes.len() / 2..].iter().take(2000);
+    let is_numbers = middle.filter(|byte| b"0123456789.,;-\t ".contains(byte)).count() > 1800;
+    let is_binary = idx::recognises(bytes) || npy::recognises(bytes) || bytes.starts_with(b"MATLAB 5.0");
+    is_binary || bytes.starts_with(&[0x1f, 0x8b]) || (is_numbers && refuse_by_name(bytes).is_ok())
 }

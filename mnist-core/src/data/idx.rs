@@ -4,10 +4,21 @@ use super::array::{Array, Encoding, Numbers, count};
 use super::bytes::take;
 use crate::Result;
 use crate::error::{bail, ensure};
-use std::borrow::Cow;
 
-pub(super) fn parse(bytes: Cow<'_, [u8]>) -> Result<Array> {
-    let mut rest = &bytes[4..];
+pub(super) fn recognises(bytes: &[u8]) -> bool {
+    matches!(bytes, [0, 0, 8..=14, 1..=4, ..])
+}
+
+/// Takes the header.
+pub(super) fn shape(bytes: &mut &[u8]) -> Result<Vec<usize>> {
+    let dimensions = usize::from(take(bytes, 4)?[3]);
+    let lengths = take(bytes, 4 * dimensions)?.as_chunks().0;
+    Ok(lengths.iter().map(|&length| u32::from_be_bytes(length) as usize).collect())
+}
+
+pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Array> {
+    let mut rest = &bytes[..];
+    let shape = shape(&mut rest)?;
     let (kind, size) = match bytes[2] {
         0x08 => ('u', 1),
         0x09 => ('i', 1),
@@ -17,8 +28,6 @@ pub(super) fn parse(bytes: Cow<'_, [u8]>) -> Result<Array> {
         0x0e => ('f', 8),
         other => bail!("IDX has no type {other}; the file is damaged"),
     };
-    let lengths = take(&mut rest, 4 * usize::from(bytes[3]))?.as_chunks().0;
-    let shape: Vec<_> = lengths.iter().map(|&length| u32::from_be_bytes(length) as usize).collect();
     let (promised, held) = (count(&shape)?.saturating_mul(size), rest.len());
     ensure!(
         held <= promised,
@@ -26,7 +35,6 @@ pub(super) fn parse(bytes: Cow<'_, [u8]>) -> Result<Array> {
     );
     if kind == 'u' && held == promised {
         // Unzipped MNIST is used where it lies.
-        let mut bytes = bytes.into_owned();
         bytes.drain(..bytes.len() - held);
         return Ok(Array { shape, numbers: Numbers::Bytes(bytes), ..Array::default() });
     }

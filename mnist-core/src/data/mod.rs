@@ -2,33 +2,33 @@
 
 pub(crate) mod array;
 pub(crate) mod bytes;
-mod columns;
+mod classes;
 mod dataset;
 mod digit;
 mod distortion;
 pub(crate) mod file;
+mod heading;
 mod idx;
-mod labels;
-mod loader;
+mod load;
+pub(crate) mod looks;
 mod mnist;
+pub(crate) mod names;
+mod parts;
+pub(crate) mod refused;
 mod resize;
 mod save;
-mod scale;
 mod summary;
 mod table;
 mod transform;
 pub(crate) mod unpack;
 
-pub use columns::LabelColumn;
-pub use dataset::Dataset;
+pub use dataset::{Dataset, Digits};
 pub use digit::Digit;
 pub use distortion::Distortion;
-pub use loader::Loader;
+pub use load::{ImagesIn, LabelColumn, LabelOrder, Labels, Loader, Pictures};
 
+pub(crate) use classes::check_names;
 pub(crate) use distortion::Variation;
 pub(crate) use resize::resize;
 
-use dataset::Pixels;
-
-/// The most images in one file. EMNIST has 814,255.
-const MOST_IMAGES: usize = 1_000_000;
+use dataset::{Ids, Pixels};

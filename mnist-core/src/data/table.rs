@@ -1,13 +1,13 @@
 //! Text tables, as programs and spreadsheets save them.
 
-use super::array::{Array, MOST_VALUES, Numbers};
+use super::array::{Array, MOST_VALUES, Numbers, check_images};
 use super::bytes::without_bom;
-use super::labels::is_label_name;
+use super::heading::{Heading, Kind, is_comment, number};
 use crate::engine::simd::{Team, cores, keep_where, vectorised};
 use crate::error::{bail, ensure};
-use crate::{Error, ErrorKind, Result, interrupt};
+use crate::{Error, ErrorKind, Result, files, interrupt};
 use memchr::{memchr2, memchr2_iter, memrchr2};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 /// Cores take the text in parts of about this many bytes.
 const PART: usize = 1 << 20;
@@ -15,66 +15,51 @@ const PART: usize = 1 << 20;
 struct Table<'a> {
     text: &'a [u8],
     separator: u8,
-    /// The columns that hold remarks or file names.
-    words: Vec<usize>,
+    /// What each column holds.
+    kinds: Vec<Kind>,
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Array> {
+/// What was read from a part of the text.
+#[derive(Default)]
+struct Rows {
+    numbers: Numbers,
+    /// The cells of the columns of text, row after row.
+    texts: Vec<String>,
+    /// Each row's line, and how many lines there are, counted from the start of the part.
+    lines: Vec<usize>,
+    line_count: usize,
+    /// A column that was taken for numbers, and holds text.
+    surprise: Option<usize>,
+}
+
+/// The table, followed by the facts that `Dataset::save` wrote above it.
+pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Array>> {
     let text = without_bom(bytes);
     ensure!(
         !text[..text.len().min(1000)].contains(&0),
         "this is none of the formats read here: a UTF-8 text table such as CSV, IDX, .npy, .npz or .mat"
     );
-    let mut table = Table { text, separator: separator(text), words: Vec::new() };
-    let (mut header, mut first_row) = (Vec::new(), None);
-    table.each_row(0..text.len(), &mut |start, cells| {
-        if is_heading(cells) {
-            header = cells
-                .iter()
-                .map(|cell| String::from_utf8_lossy(cell).trim_start_matches('#').trim().to_lowercase())
-                .collect();
-        } else {
-            first_row = Some((start, cells.iter().map(|cell| number(cell).is_some()).collect::<Vec<_>>()));
-        }
-        Ok(first_row.is_none())
-    })?;
-    let Some((start, is_number)) = first_row else { bail!("there are no rows of numbers") };
-    let (header, width) = table.match_header(header, &is_number);
+    let mut table = Table { text, separator: separator(text), kinds: Vec::new() };
+    let mut heading = Heading::default();
+    table.each_row(0..text.len(), &mut |start, cells| Ok(heading.read(start, cells)))?;
+    let Some((start, header, kinds)) = heading.columns() else { bail!("there are no rows of numbers") };
+    table.kinds = kinds;
 
-    ensure!(width > 0, "there are no columns of numbers");
-
-    let mut parts = Vec::new();
-    let mut next = start;
-    while next < text.len() {
-        let least = text.len().min(next + PART);
-        let end = memchr2(b'\n', b'\r', &text[least..]).map_or(text.len(), |offset| least + offset + 1);
-        parts.push((std::mem::replace(&mut next, end)..end, Ok(Numbers::default())));
+    let mut parts = table.parts(start)?;
+    while let Some(column) = parts.iter().find_map(|rows| rows.surprise) {
+        table.kinds[column] = Kind::Text;
+        parts = table.parts(start)?;
     }
-    Team::with(cores().min(parts.len()), |team| {
-        team.for_each(&mut parts, |_, (part, numbers)| {
-            *numbers = interrupt::check().and_then(|()| {
-                match table.plain_bytes(part.clone(), width).filter(|_| table.words.is_empty()) {
-                    Some(bytes) => Ok(Numbers::Bytes(bytes)),
-                    None => table.numbers(part.clone(), width),
-                }
-            });
-        })
-    });
-    let mut numbers = Numbers::default();
-    for (_, part) in parts {
-        numbers.append(part?);
-        ensure!(numbers.len() <= MOST_VALUES, "the table has more than the limit of {MOST_VALUES} numbers");
-    }
-    Ok(Array { name: String::new(), shape: vec![numbers.len() / width, width], numbers, header })
+    Ok([Array { header, ..table.join(parts, start)? }].into_iter().chain(heading.facts).collect())
 }
 
 /// Judges by the line in the middle of the file, which is no title.
 fn separator(text: &[u8]) -> u8 {
     let start = memrchr2(b'\n', b'\r', text[..text.len() / 2].trim_ascii_end()).map_or(0, |end| end + 1);
-    let line = text[start..]
-        .split(|byte| b"\n\r".contains(byte))
-        .find(|line| line.iter().any(u8::is_ascii_digit))
-        .unwrap_or_default();
+    let is_row = |line: &&[u8]| line.iter().any(u8::is_ascii_digit) && !is_comment(line);
+    let Some(line) = text[start..].split(|byte| b"\n\r".contains(byte)).find(is_row) else {
+        return [b';', b'\t'].into_iter().find(|separator| text.contains(separator)).unwrap_or(b',');
+    };
     let count = |separator| line.iter().filter(|&&byte| byte == separator).count();
     // Decimal commas can be as many as the separators, and one more.
     [b';', b'\t', b'|', b',']
@@ -83,42 +68,51 @@ fn separator(text: &[u8]) -> u8 {
         .unwrap_or(b' ')
 }
 
-/// A title or a header: mostly words, or numbered 0, 1, 2, … as pandas numbers columns. A typo does not make one.
-fn is_heading(cells: &[&[u8]]) -> bool {
-    let numbers: Vec<_> = cells.iter().filter_map(|cell| number(cell)).collect();
-    let counts_up = numbers.len() > 16 && numbers[0] <= 1.0 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    counts_up || 2 * numbers.len() <= cells.iter().filter(|cell| !cell.is_empty()).count()
+fn count_lines(text: &[u8]) -> usize {
+    memchr2_iter(b'\n', b'\r', text).filter(|&end| !text[end..].starts_with(b"\r\n")).count()
 }
 
-fn number(cell: &[u8]) -> Option<f32> {
-    let text = str::from_utf8(cell).ok()?;
-    text.parse().or_else(|_| text.trim().trim_matches(['\'', '"']).replace(',', ".").replace('−', "-").parse()).ok()
-}
-
-type Visit<'a> = dyn FnMut(usize, &[&[u8]]) -> Result<bool> + 'a;
+type Visit<'a> = dyn FnMut(usize, &[&[u8]]) -> Result<ControlFlow<()>> + 'a;
 
 impl Table<'_> {
-    /// The names of the columns of numbers, if the last heading is a header and no title, and how many there are.
-    fn match_header(&mut self, mut header: Vec<String>, is_number: &[bool]) -> (Vec<String>, usize) {
-        // R leaves out the name of its index column.
-        if header.len() + 1 == is_number.len() && header.len() > 1 {
-            header.insert(0, String::new());
+    /// Reads the rows from `start` on, on all cores.
+    fn parts(&self, mut start: usize) -> Result<Vec<Rows>> {
+        let (text, mut parts) = (self.text, Vec::new());
+        while start < text.len() {
+            let least = text.len().min(start + PART);
+            let end = memchr2(b'\n', b'\r', &text[least..]).map_or(text.len(), |offset| least + offset + 1);
+            let end = end + usize::from(text[end - 1..].starts_with(b"\r\n"));
+            parts.push((start..end, Ok(Rows::default())));
+            start = end;
         }
-        if header.len() < is_number.len() || (header.len() > is_number.len() && is_number.len() < 4) {
-            return (Vec::new(), is_number.len());
-        }
-        let is_remark = |name: &String| !name.contains(|letter: char| letter.is_ascii_digit()) && !is_label_name(name);
-        self.words = (0..header.len()).filter(|&k| is_remark(&header[k]) && is_number.get(k) != Some(&true)).collect();
-        let names: Vec<_> = self.without_words(header.into_iter()).collect();
-        let width = names.len();
-        (names, width)
+        Team::with(cores().min(parts.len()), |team| {
+            team.for_each(&mut parts, |_, (part, rows)| {
+                *rows = interrupt::check()
+                    .and_then(|()| self.plain_bytes(part.clone()).map_or_else(|| self.rows(part.clone()), Ok));
+            })
+        });
+        parts.into_iter().map(|(_, rows)| rows).collect()
     }
 
-    fn without_words<T>(&self, cells: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
-        cells.enumerate().filter(|(column, _)| self.words.binary_search(column).is_err()).map(|(_, cell)| cell)
+    fn join(&self, parts: Vec<Rows>, start: usize) -> Result<Array> {
+        let places = (0..self.kinds.len()).filter(|&column| self.kinds[column] == Kind::Text);
+        let mut array = Array { texts: places.map(|column| (column, Vec::new())).collect(), ..Array::default() };
+        let shape = vec![parts.iter().map(|rows| rows.lines.len()).sum(), self.kinds.len() - array.texts.len()];
+        check_images(shape[0])?;
+        ensure!(shape[0] * shape[1] <= MOST_VALUES, "the table has more than the limit of {MOST_VALUES} numbers");
+        let mut first_line = 1 + count_lines(&self.text[..start]);
+        for rows in parts {
+            array.numbers.append(rows.numbers);
+            array.lines.extend(rows.lines.iter().map(|line| first_line + line));
+            first_line += rows.line_count;
+            for (text, column) in rows.texts.into_iter().zip((0..array.texts.len()).cycle()) {
+                array.texts[column].1.push(text);
+            }
+        }
+        Ok(Array { shape, ..array })
     }
 
-    /// Visits each row that is not blank, with where it starts, for as long as the visit returns `true`.
+    /// Visits each row that is not blank, with where it starts, until the visit breaks off.
     fn each_row(&self, part: Range<usize>, visit: &mut Visit<'_>) -> Result<()> {
         let mut builder = csv::ReaderBuilder::new();
         let mut reader =
@@ -129,53 +123,72 @@ impl Table<'_> {
             .map_err(|cause| Error::new(ErrorKind::BadFile, &cause).caused_by(cause))?
         {
             let start = part.start + record.position().map_or(0, |position| position.byte() as usize);
+            let start = start + self.text[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
             let mut cells = Vec::with_capacity(record.len());
             cells.extend(
                 record.iter().map(<[u8]>::trim_ascii).filter(|cell| self.separator != b' ' || !cell.is_empty()),
             );
             cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
-            if !cells.is_empty() && !visit(start, &cells)? {
+            if !cells.is_empty() && visit(start, &cells)?.is_break() {
                 break;
             }
         }
         Ok(())
     }
 
-    fn numbers(&self, part: Range<usize>, width: usize) -> Result<Numbers> {
-        let mut numbers = Numbers::default();
-        self.each_row(part, &mut |start, cells| {
-            let count = self.without_words(cells.iter()).count();
-            if cells[0].starts_with(b"#") && count != width {
-                return Ok(true);
+    fn rows(&self, part: Range<usize>) -> Result<Rows> {
+        let (mut rows, mut counted) = (Rows::default(), part.start);
+        let width = self.kinds.len();
+        // Blank cells at the end of a row may be left out.
+        let least = self.kinds.iter().rposition(|&kind| kind != Kind::Text).map_or(0, |last| last + 1);
+        self.each_row(part.clone(), &mut |start, cells| {
+            let (count, line) = (cells.len(), || 1 + count_lines(&self.text[..start]));
+            if is_comment(cells[0]) && (count != width || self.kinds[0] != Kind::Text) {
+                return Ok(ControlFlow::Continue(()));
             }
             ensure!(
-                count == width,
+                (least..=width).contains(&count),
                 "line {} has {count} values, but the table has {width} columns; a row is ragged or cut off",
-                self.line(start)
+                line()
             );
-            for (column, cell) in self.without_words(cells.iter().enumerate()) {
-                match number(cell) {
-                    Some(number) if number.is_finite() => numbers.push(number),
-                    _ => bail!(
+            for (column, &kind) in self.kinds.iter().enumerate() {
+                let cell = cells.get(column).copied().unwrap_or_default();
+                match (kind, number(cell)) {
+                    (Kind::Text, _) => rows.texts.push(files::from_text(&String::from_utf8_lossy(cell)).into()),
+                    (_, Some(number)) if number.is_finite() => rows.numbers.push(number),
+                    (Kind::NumbersOrText, _) => {
+                        rows.surprise = Some(column);
+                        return Ok(ControlFlow::Break(()));
+                    }
+                    (Kind::Pixels, _) => bail!(
                         "line {}, column {}: {:?} is not a finite number; correct it or remove the row",
-                        self.line(start),
+                        line(),
                         column + 1,
                         String::from_utf8_lossy(&cell[..cell.len().min(40)])
                     ),
                 }
             }
-            Ok(true)
+            rows.line_count += count_lines(&self.text[counted..start]);
+            rows.lines.push(rows.line_count);
+            counted = start;
+            Ok(ControlFlow::Continue(()))
         })?;
-        Ok(numbers)
+        rows.line_count += count_lines(&self.text[counted..part.end]);
+        Ok(rows)
     }
 
-    /// The usual case, several times faster: nothing but whole numbers up to 255, `width` to a line.
-    fn plain_bytes(&self, part: Range<usize>, width: usize) -> Option<Vec<u8>> {
-        let (text, separator) = (&self.text[part], self.separator);
-        let (mut bytes, mut padded, mut values, mut start) =
-            (Vec::with_capacity(text.len() / 2), Vec::new(), Vec::new(), 0);
+    /// The usual case, several times faster: nothing but whole numbers up to 255, as many on each line.
+    fn plain_bytes(&self, part: Range<usize>) -> Option<Rows> {
+        if self.kinds.contains(&Kind::Text) {
+            return None;
+        }
+        let (text, separator, width) = (&self.text[part], self.separator, self.kinds.len());
+        let (mut rows, mut bytes) = (Rows::default(), Vec::with_capacity(text.len() / 2));
+        let (mut padded, mut values, mut start) = (Vec::new(), Vec::new(), 0);
         for end in memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
             let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            rows.lines.extend((!line.is_empty()).then_some(rows.line_count));
+            rows.line_count += usize::from(end < text.len() && !text[end..].starts_with(b"\r\n"));
             if line.is_empty() {
                 continue;
             }
@@ -203,12 +216,6 @@ impl Table<'_> {
             }
             bytes.extend_from_slice(&values[..width]);
         }
-        Some(bytes)
-    }
-
-    /// The number of the first line with text, from this byte on.
-    fn line(&self, start: usize) -> usize {
-        let before = &self.text[..self.text.len() - self.text[start..].trim_ascii_start().len()];
-        1 + memchr2_iter(b'\n', b'\r', before).filter(|&end| !before[end..].starts_with(b"\r\n")).count()
+        Some(Rows { numbers: Numbers::Bytes(bytes), ..rows })
     }
 }

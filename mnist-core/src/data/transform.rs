@@ -1,13 +1,31 @@
 //! Changes to every image of a data set.
 
-use super::array::MOST_VALUES;
-use super::{Dataset, Digit, Distortion, MOST_IMAGES, Variation, resize};
+use super::array::{MOST_IMAGES, MOST_VALUES};
+use super::{Dataset, Digit, Distortion, Variation, resize};
 use crate::engine::Warper;
 use crate::error::ensure;
 use crate::{Result, interrupt};
 use ndarray::ArrayView2;
 
 impl Dataset {
+    /// Each image as your function changes it. The classes keep their names, unless it changes a label.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let test = Dataset::mnist_test()?;
+    /// let odd_or_even = test.map(|digit| Digit { label: digit.label.map(|label| label % 2), ..digit })?;
+    /// assert_eq!(odd_or_even.classes(), 2);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn map(&self, change: impl FnMut(Digit) -> Digit) -> Result<Self> {
+        Self::collect(&mut self.iter().map(change)).map(|changed| self.with_images_of(changed))
+    }
+
+    fn with_images_of(&self, changed: Self) -> Self {
+        let classes = if changed.labels == self.labels { &self.classes } else { &changed.classes };
+        Self { classes: classes.clone(), ids: self.ids.clone(), ..changed }
+    }
+
     /// Rows and columns swapped: the cure for sideways digits from MATLAB or EMNIST.
     ///
     /// ```

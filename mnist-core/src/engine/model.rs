@@ -58,7 +58,7 @@ impl Model {
             },
             bias: layer.bias.as_ref().map(|bias| bias.as_standard_layout().into_owned()),
         };
-        let rest = Network { layers: network.layers.iter().enumerate().map(packed).collect(), ..*network };
+        let rest = network.with_layers(network.layers.iter().enumerate().map(packed).collect());
         Self { first: Slabs::from_weights(&network.layers[0].weights), rest }
     }
 

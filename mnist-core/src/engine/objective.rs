@@ -39,13 +39,14 @@ pub(crate) struct Metrics {
 impl Objective {
     pub fn new(recipe: &Recipe, network: &Network, data: &Dataset) -> Result<Self> {
         recipe.check()?;
-        network.labels_of(data)?;
+        recipe.check_weights(network.layers.iter().map(|layer| layer.weights.len() as f64).sum())?;
+        let data = network.matched(data)?;
         let output = network.output;
         ensure!(
             recipe.loss != Loss::CrossEntropy || matches!(output, Activation::Sigmoid | Activation::Softmax),
             "cross-entropy needs sigmoid or softmax outputs, not {output:?}; use `.loss(Loss::SquaredError)`"
         );
-        Ok(Self { recipe: recipe.clone(), data: data.clone(), classes: network.classes(), output })
+        Ok(Self { recipe: recipe.clone(), data, classes: network.classes(), output })
     }
 
     /// Every sample of an epoch, in file order.
@@ -89,6 +90,7 @@ impl Objective {
 
     /// Measures the network on other images, without learning.
     pub fn evaluate(&self, model: &Model, data: &Dataset, team: &Team) -> Result<Metrics> {
+        let data = &data.numbered_like(&model.rest.class_names)?;
         let (labels, [sums, outputs]) = (data.required_labels()?, model.outputs(data, team)?);
         Ok(self.measure(&sums, &outputs, &self.targets(labels), labels))
     }

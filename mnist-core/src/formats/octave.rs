@@ -12,14 +12,31 @@ pub(crate) fn recognises(bytes: &[u8]) -> bool {
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Array>> {
     let (text, mut arrays) = (String::from_utf8_lossy(bytes), Vec::new());
+    // The structs and cell arrays that are open, each with how many of its parts are still to come.
+    let mut open: Vec<(String, usize)> = Vec::new();
     for variable in text.split("# name:").skip(1) {
-        let name = variable.lines().next().unwrap_or_default().trim();
-        let field = |key: &str| variable.lines().take(5).find_map(|line| line.strip_prefix(key)).map(str::trim);
-        let is_plain = |kind: &str| {
-            kind.ends_with("matrix")
-                && !["complex", "sparse", "diagonal", "permutation"].iter().any(|other| kind.contains(other))
-        };
-        if !field("# type:").is_some_and(is_plain) {
+        let field = |key: &str| variable.lines().take(6).find_map(|line| line.strip_prefix(key)).map(str::trim);
+        let number = |key: &str| field(key).and_then(|number| number.parse::<usize>().ok());
+        while open.pop_if(|(_, left)| *left == 0).is_some() {}
+        let own_name = variable.lines().next().unwrap_or_default().trim();
+        let name = open.last_mut().map_or(own_name.into(), |(path, left)| {
+            *left -= 1;
+            format!("{path:.200}.{own_name}")
+        });
+        let kind = field("# type:").unwrap_or_default();
+        if kind.ends_with("struct") {
+            open.push((name.clone(), number("# length:").unwrap_or(0)));
+        } else if kind == "cell" {
+            open.push((name.clone(), number("# rows:").unwrap_or(0).saturating_mul(number("# columns:").unwrap_or(0))));
+        }
+        let is_special = ["complex", "sparse", "diagonal", "permutation"].iter().any(|other| kind.contains(other));
+        if is_special || !kind.ends_with("matrix") {
+            if is_special || kind == "cell" || kind.ends_with("string") {
+                arrays.push(Array::unread(
+                    &name,
+                    format_args!("Octave's {kind:.40}; save it with `save -v7`, or as a plain matrix"),
+                ));
+            }
             continue;
         }
         let mut words =
@@ -33,7 +50,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Array>> {
             Some(_) => (0..length(dimensions)?).map(|_| length(words.next())).collect::<Result<_>>()?,
             None => vec![length(field("# rows:"))?, length(field("# columns:"))?],
         };
-        let (promised, mut array) = (count(&shape)?, Array { name: name.into(), shape, ..Array::default() });
+        let (promised, mut array) = (count(&shape)?, Array { name: name.clone(), shape, ..Array::default() });
         for word in words {
             array.numbers.push(word.parse().map_err(|_| {
                 Error::new(ErrorKind::BadFile, format_args!("{array} holds {word:.20?}, which is not a number"))

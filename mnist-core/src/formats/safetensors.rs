@@ -1,6 +1,6 @@
 //! Saved networks: safetensors, with tensors named as in PyTorch's `nn.Sequential`. `docs/formats.md` has the details.
 
-use crate::data::file::refuse_by_name;
+use crate::data::refused::refuse_by_name;
 use crate::error::{bail, ensure};
 use crate::network::{Activation, Layer, Network, Preparation};
 use crate::{Error, ErrorKind, Result, files};
@@ -121,8 +121,13 @@ impl Network {
                 .map(|pair| size(pair).ok_or_else(|| unknown("image_size")))
                 .transpose()?,
         };
-        let network =
-            Self { layers, activation: activation("activation")?, output: activation("output")?, preparation };
+        let network = Self {
+            layers,
+            activation: activation("activation")?,
+            output: activation("output")?,
+            preparation,
+            class_names: Vec::new(),
+        };
         network.check().map(|()| network)
     }
 }

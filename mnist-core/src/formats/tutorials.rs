@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::data::{array::Array, file};
 use crate::error::ensure;
-use crate::network::{Activation, Layer, Network, Preparation};
+use crate::network::{Layer, Network, Preparation};
 use ndarray::{Array2, Axis, s};
 use std::path::Path;
 
@@ -37,14 +37,16 @@ impl Network {
 
 fn sigmoid_network(layers: Vec<Layer>, paper: f32) -> Result<Network> {
     let preparation = Preparation { paper, ..Preparation::default() };
-    let network = Network { layers, activation: Activation::Sigmoid, output: Activation::Sigmoid, preparation };
+    let network = Network { preparation, ..Network::of_layers(layers) };
     network.check().map(|()| network)
 }
 
 /// The files' matrices in order. A saved workspace holds other things too, so there `Theta` and a number counts.
 fn matrices(paths: &[&Path], thetas_only: bool) -> Result<Vec<Array2<f32>>> {
     let number = |array: &Array| array.name.to_lowercase().strip_prefix("theta")?.parse::<u32>().ok();
-    let mut arrays: Vec<_> = paths.iter().map(|path| file::read(path)).collect::<Result<Vec<_>>>()?.concat();
+    let mut arrays: Vec<_> =
+        paths.iter().map(|path| Ok(file::read(path)?.arrays)).collect::<Result<Vec<_>>>()?.concat();
+    arrays.retain(|array| array.name.is_empty() || (array.texts.is_empty() && array.unread.is_none()));
     if thetas_only && arrays.iter().any(|array| number(array).is_some()) {
         arrays.retain(|array| number(array).is_some());
         arrays.sort_by_key(number);

@@ -8,18 +8,18 @@ use flate2::bufread::DeflateDecoder;
 use rawzip::{CompressionMethod, ZipArchive};
 use std::io::Read;
 
-/// Each member's name and bytes, less folders and what macOS adds.
+/// Each member's name and bytes, less folders and hidden files.
 pub(crate) fn members(packed: &[u8], budget: &mut Budget) -> Result<Vec<(String, Vec<u8>)>> {
     let archive = ZipArchive::from_slice(packed).map_err(damaged)?;
     let mut members = Vec::new();
     for header in archive.entries() {
         let header = header.map_err(damaged)?;
-        let name = String::from_utf8_lossy(header.file_path().as_ref()).into_owned();
+        let name = String::from_utf8_lossy(header.file_path().as_ref()).replace('\\', "/");
         ensure!(
             name != "[Content_Types].xml" && name != "mimetype",
             "this is an Excel or LibreOffice file; save it as CSV"
         );
-        if header.is_dir() || name.starts_with("__MACOSX/") || name.ends_with(".DS_Store") {
+        if header.is_dir() || crate::files::is_hidden(&name) {
             continue;
         }
         budget.check(header.uncompressed_size_hint())?;

@@ -45,17 +45,26 @@ pub struct Network {
     pub output: Activation,
     /// How an image becomes the first layer's input.
     pub preparation: Preparation,
+    /// What each output stands for. Empty if that is just its number.
+    pub class_names: Vec<String>,
 }
 
 impl Network {
     /// The book's untrained network, with this many inputs and nodes in each layer, such as `&[784, 200, 10]`.
     pub fn new(sizes: &[usize]) -> Result<Self> {
-        Ok(Self {
-            layers: Start::Book.layers(sizes, false, 0)?,
-            activation: Activation::Sigmoid,
-            output: Activation::Sigmoid,
-            preparation: Preparation { paper: 0.01, ..Preparation::default() },
-        })
+        let preparation = Preparation { paper: 0.01, ..Preparation::default() };
+        Ok(Self { preparation, ..Self::of_layers(Start::Book.layers(sizes, false, 0)?) })
+    }
+
+    /// Sigmoid layers, which take an image as it is.
+    pub(crate) fn of_layers(layers: Vec<Layer>) -> Self {
+        let (activation, output) = (Activation::Sigmoid, Activation::Sigmoid);
+        Self { layers, activation, output, preparation: Preparation::default(), class_names: Vec::new() }
+    }
+
+    /// Another network with these layers, and all else the same.
+    pub(crate) fn with_layers(&self, layers: Vec<Layer>) -> Self {
+        Self { layers, class_names: self.class_names.clone(), ..*self }
     }
 
     /// The number of inputs, then of each layer's nodes.
@@ -188,17 +197,18 @@ impl Network {
         }
     }
 
-    /// The labels of a data set that this network can train or be scored on.
-    pub(crate) fn labels_of<'a>(&self, data: &'a Dataset) -> Result<&'a [u8]> {
-        let labels = data.required_labels()?;
+    /// The data with its classes numbered like this network's outputs, if it can train or be scored on them.
+    pub(crate) fn matched(&self, data: &Dataset) -> Result<Dataset> {
         self.check_size(data.image_size())?;
+        let data = data.numbered_like(&self.class_names)?;
+        let labels = data.required_labels()?;
         let (highest, outputs) = (labels.iter().max().map_or(0, |&label| usize::from(label)), self.classes());
         ensure!(
             BadData: highest < outputs,
             "the labels run up to {highest}, but the network's {outputs} outputs stand for 0 to {}; train a new network on this data",
             outputs - 1
         );
-        Ok(labels)
+        Ok(data)
     }
 
     pub(crate) fn classes(&self) -> usize {
@@ -223,6 +233,8 @@ impl Network {
             ensure!(BadData: biases == to, "layers[{l}] has {to} nodes but {biases} biases");
             sending = to;
         }
+        let names = self.class_names.len();
+        ensure!(BadData: names == 0 || names == sending, "the network has {sending} outputs but {names} class names");
         check_setting("the input for paper", self.preparation.paper, -1.0..=0.99)
     }
 }

@@ -9,7 +9,7 @@ pub(crate) use progress::Observer;
 
 use crate::data::Dataset;
 use crate::network::Network;
-use crate::train::{OnPoint, Recipe, Run};
+use crate::train::{LEFT_OUT, OnPoint, Recipe, Run};
 use crate::{Result, files, study};
 
 /// Runs `fit`, which trains this network on this data.
@@ -31,6 +31,9 @@ pub(crate) fn watch_training(
     observer.finish(Subject::Run(&run));
     if let Some(epoch) = run.history.kept_epoch {
         observer.say(format_args!("Kept the network of epoch {epoch}, which had the lowest validation loss."));
+    }
+    if run.recipe.left_out && !recipe.left_out {
+        observer.say(format_args!("Note: {LEFT_OUT}. `.straighten(true)` and `.distort(…)` insist."));
     }
     if run.interrupted {
         files::say(format_args!("Interrupted after {}. The network so far is kept.", run.epochs_done()));

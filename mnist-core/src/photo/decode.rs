@@ -2,7 +2,7 @@
 //!
 //! The decoders are used directly, since the `image` crate would add half again to a notebook's first build.
 
-use crate::data::file::refuse_by_name;
+use crate::data::refused::refuse_by_name;
 use crate::error::{bail, ensure};
 use crate::{Error, ErrorKind, Result, files};
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
@@ -22,25 +22,51 @@ struct Decoded {
     width: usize,
 }
 
+pub(super) fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    files::read(path, MOST_BYTES)
+}
+
 pub(super) fn read(path: &Path, most_pixels: usize) -> Result<Array2<f32>> {
-    let bytes = files::read(path, MOST_BYTES)?;
-    let picture = match &bytes[..] {
-        [0x89, b'P', b'N', b'G', ..] => png(&bytes)?,
-        [0xff, 0xd8, ..] => jpeg(&bytes)?,
-        [b'B', b'M', ..] => bmp(&bytes)?,
+    for_reading(&bytes_of(path)?, most_pixels)
+}
+
+/// Black 0 and white 1, in whichever grey shows the writing best.
+pub(super) fn for_reading(bytes: &[u8], most_pixels: usize) -> Result<Array2<f32>> {
+    Ok(upright(grey(&shrunk(&decode(bytes)?, most_pixels)), orientation(bytes)))
+}
+
+/// Black 0 and white 255: the mean of each pixel's colours.
+pub(super) fn exactly(bytes: &[u8]) -> Result<Array2<f32>> {
+    let picture = decode(bytes)?;
+    let channels = picture.bytes.len() / (picture.height * picture.width);
+    let pixels = || picture.bytes.chunks_exact(channels);
+    if channels.is_multiple_of(2) && pixels().any(|pixel| pixel[channels - 1] < 255) {
+        return Ok((for_reading(bytes, MOST_PIXELS)? * 255.0).round());
+    }
+    let colours = if channels < 3 { 1 } else { 3 };
+    let mean =
+        |pixel: &[u8]| (pixel[..colours].iter().map(|&byte| f32::from(byte)).sum::<f32>() / colours as f32).round();
+    let grey = Array2::from_shape_vec((picture.height, picture.width), pixels().map(mean).collect());
+    Ok(upright(grey.map_err(damaged)?, orientation(bytes)))
+}
+
+fn decode(bytes: &[u8]) -> Result<Decoded> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => png(bytes),
+        [0xff, 0xd8, ..] => jpeg(bytes),
+        [b'B', b'M', ..] => bmp(bytes),
         [_, _, _, _, b'f', b't', b'y', b'p', ..] => bail!(
             "this is a HEIC or AVIF picture; export it as JPEG. On an iPhone choose Settings, Camera, Formats, Most Compatible; on a Mac use Preview's Export; elsewhere run `heif-convert`"
         ),
-        _ => {
-            return refuse_by_name(&bytes)
-                .and(Err(Error::new(ErrorKind::BadFile, "this is no PNG, JPEG or BMP picture; export it as one")));
-        }
-    };
-    let exif = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(&bytes));
+        _ => refuse_by_name(bytes)
+            .and(Err(Error::new(ErrorKind::BadFile, "this is no PNG, JPEG or BMP picture; export it as one"))),
+    }
+}
+
+fn orientation(bytes: &[u8]) -> u32 {
+    let exif = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(bytes));
     let exif = exif.or_else(|error| error.distill_partial_result(drop)).ok();
-    let orientation =
-        exif.and_then(|exif| exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0));
-    Ok(upright(grey(&shrunk(&picture, most_pixels)), orientation.unwrap_or(1)))
+    exif.and_then(|exif| exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)).unwrap_or(1)
 }
 
 fn png(bytes: &[u8]) -> Result<Decoded> {

@@ -3,13 +3,13 @@
 mod decode;
 mod filter;
 mod fit;
-mod folder;
 mod group;
 mod ink;
+mod many;
 mod rules;
 mod stroke;
 
-pub(crate) use folder::read_folder;
+pub(crate) use many::{as_handwriting, as_it_is, each};
 
 use crate::data::{Dataset, Digit, resize};
 use crate::{Error, ErrorKind, Result};

@@ -4,6 +4,7 @@ use super::figure::Figure;
 use super::mark::Mark;
 use super::style::{Colour, INK, inked, on, signed};
 use super::text::{CENTRED, RIGHT, Text, left_out};
+use crate::data::names::class_name;
 use crate::data::{Dataset, Digit, resize};
 use ndarray::{Array2, ArrayView2};
 
@@ -45,11 +46,31 @@ impl Figure {
         Self::image(values, side, &|value| signed(1.25 * value / most))
     }
 
-    pub(super) fn captioned(mut self, caption: impl std::fmt::Display, style: Text) -> Self {
-        self.text([self.width / 2.0, self.height + 10.0], caption, style);
-        self.height += 20.0;
-        self
+    /// A caption wider than the figure widens it.
+    pub(super) fn captioned(self, caption: impl std::fmt::Display, style: Text) -> Self {
+        let width = self.width.max(style.width(&caption.to_string()).ceil() + 4.0);
+        let left = ((width - self.width) / 2.0).floor();
+        let mut figure = Self::blank(width, self.height + 20.0).with(self, [left, 0.0]);
+        figure.text([width / 2.0, figure.height - 10.0], caption, style);
+        figure
     }
+
+    /// Tiles in rows as wide as `columns` small digits, each in the middle of its place.
+    pub(super) fn tiled(tiles: Vec<Self>, columns: usize) -> Self {
+        let widest = tiles.iter().fold(SMALL, |widest, tile| tile.width.max(widest));
+        let centred = |tile: Self| {
+            let left = ((widest - tile.width) / 2.0).floor();
+            Self::blank(widest, 0.0).with(tile, [left, 0.0])
+        };
+        let fitting = (columns as f32 * (SMALL + 4.0) / (widest + 4.0)).round().max(1.0);
+        Self::grid(tiles.into_iter().map(centred).collect(), fitting as usize, 4.0)
+    }
+}
+
+/// A class's name, cut short enough for a caption.
+pub(super) fn caption_of(names: &[String], label: impl Into<usize>) -> String {
+    let name = class_name(names, label.into());
+    if name.chars().count() > 14 { format!("{name:.13}…") } else { name }
 }
 
 impl Digit {
@@ -104,19 +125,29 @@ impl Dataset {
         let Some(labels) = self.labels() else {
             return self.gallery().noted("These images have no labels to group by.");
         };
-        let (mut figure, mut classes) = (Figure::default(), labels.to_vec());
-        classes.sort_unstable();
-        classes.dedup();
+        let (mut figure, classes) = (Figure::default(), self.classes_present());
+        let style = Text { bold: true, ..RIGHT.coloured(INK) };
+        let left =
+            classes.iter().map(|&class| style.width(&caption_of(self.names(), class))).fold(22.0, f32::max).ceil()
+                + 8.0;
         for &class in classes.iter().take(MOST_CLASSES) {
             let members = || (0..labels.len()).filter(|&index| labels[index] == class);
             let row = Figure::grid(members().take(COLUMNS - 1).map(|index| self.tile(index)).collect(), COLUMNS, 3.0);
-            let (top, middle, right) = (figure.height + figure.height.min(3.0), row.height / 2.0, row.width + 38.0);
-            figure = figure.with(row, [30.0, top]);
-            figure.text([22.0, top + middle], class, Text { bold: true, ..RIGHT.coloured(INK) });
+            let (top, middle, right) =
+                (figure.height + figure.height.min(3.0), row.height / 2.0, row.width + left + 8.0);
+            figure = figure.with(row, [left, top]);
+            figure.text([left - 8.0, top + middle], caption_of(self.names(), class), style);
             figure.text([right, top + middle], format_args!("of {}", members().count()), super::text::NOTE);
             figure.width = figure.width.max(right + 60.0);
         }
         figure.noted(&left_out(classes.len().min(MOST_CLASSES), classes.len()))
+    }
+
+    /// A bar for each class, as long as it has images.
+    pub fn show_counts(&self) -> Figure {
+        let counts = self.class_counts();
+        let bar = |class: u8| (caption_of(self.names(), class), counts[usize::from(class)] as f64);
+        Figure::bars("Images in each class", &self.classes_present().into_iter().map(bar).collect::<Vec<_>>())
     }
 
     pub(super) fn tile(&self, index: usize) -> Figure {
@@ -125,9 +156,9 @@ impl Dataset {
 
     fn tiles(&self, indices: &mut dyn Iterator<Item = usize>) -> Figure {
         let tile = |index| match self.labels() {
-            Some(labels) => self.tile(index).captioned(labels[index], CENTRED),
+            Some(labels) => self.tile(index).captioned(caption_of(self.names(), labels[index]), CENTRED),
             None => self.tile(index),
         };
-        Figure::grid(indices.map(tile).collect(), COLUMNS, 4.0)
+        Figure::tiled(indices.map(tile).collect(), COLUMNS)
     }
 }

@@ -1,6 +1,6 @@
 //! What a network has learnt.
 
-use super::digits::{COLUMNS, LARGE, MOST_IN_GALLERY, SMALL};
+use super::digits::{COLUMNS, LARGE, MOST_IN_GALLERY, SMALL, caption_of};
 use super::figure::Figure;
 use super::style::{inked, signed};
 use super::text::{CENTRED, HEADING, left_out};
@@ -69,7 +69,9 @@ impl Network {
 
     /// For each label, the image that [`Network::imagine`] gives.
     pub fn show_imagination(&self) -> Result<Figure> {
-        let tile = |label: usize| Ok(self.imagine(label as u8)?.image(2.0 * SMALL).captioned(label, CENTRED));
+        let tile = |label: usize| {
+            Ok(self.imagine(label as u8)?.image(2.0 * SMALL).captioned(caption_of(&self.class_names, label), CENTRED))
+        };
         let tiles = (0..self.classes().min(MOST_IN_GALLERY)).map(tile).collect::<Result<_>>()?;
         Ok(Figure::grid(tiles, 5, 6.0).titled("The network run backwards from each label"))
     }
@@ -82,11 +84,14 @@ impl Network {
         let mut figure = self.input_image(digit, LARGE)?.under("Input", HEADING);
         for (&label, role) in ranked.iter().zip(["Answer", "Runner-up"]) {
             let evidence = Figure::signed_image(self.evidence(digit, label as u8)?.view(), LARGE);
-            figure = figure.beside(evidence.under(&format!("{role} {label}: output {:.2}", outputs[label]), HEADING));
+            figure = figure.beside(evidence.under(
+                &format!("{role} {}: output {:.2}", caption_of(&self.class_names, label), outputs[label]),
+                HEADING,
+            ));
         }
         Ok(figure
             .titled("Which pixels drove the answer")
-            .noted("Blue ink speaks for that digit, and red ink against it."))
+            .noted("Blue ink speaks for that class, and red ink against it."))
     }
 
     fn input_image(&self, digit: &Digit, side: f32) -> Result<Figure> {

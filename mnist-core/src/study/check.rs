@@ -121,7 +121,7 @@ pub(crate) fn plain_gradient(recipe: &Recipe, network: &Network, data: &Dataset)
     for (slopes, layer) in gradient.iter_mut().zip(&network.layers) {
         slopes.weights.scaled_add(recipe.lambda / images, &layer.weights);
     }
-    Ok(Network { layers: gradient, ..*network })
+    Ok(network.with_layers(gradient))
 }
 
 /// Each image's input and target.

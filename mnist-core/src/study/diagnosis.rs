@@ -11,10 +11,7 @@ const SAMPLES: usize = 200;
 pub(crate) fn diagnose(run: &Run, start: &Network, data: &Dataset) -> Option<Diagnosis> {
     let Run { network, history, recipe, .. } = run;
     let last = history.points.last().filter(|_| !run.interrupted)?;
-    // Evenly spread, since a file may be sorted by class; the jitter suits one whose classes take turns.
-    let (images, count) = (data.len(), data.len().min(SAMPLES));
-    let samples: Vec<_> = (0..count).map(|k| k * images / count + k % (images / count)).collect();
-    let probe = Probe::new(recipe, network, data, &samples).ok()?;
+    let probe = Probe::new(recipe, network, data, &data.spread(SAMPLES)).ok()?;
     let (before, _) = probe.run(start);
     let (after, a) = probe.run(network);
 
@@ -30,8 +27,11 @@ pub(crate) fn diagnose(run: &Run, start: &Network, data: &Dataset) -> Option<Dia
     let (fall, poor) = (1.0 - after.loss / before.loss, after.accuracy() < 0.75);
     let still_falling = rises == 0 && history.points[history.points.len() * 3 / 4].loss > 1.005 * last.loss;
     let is_narrow = network.layers.iter().any(|layer| 3 * layer.nodes() < 2 * classes);
+    let (present, missing) = (data.classes_present().len(), data.classes_missing().len());
 
     let findings = [
+        // A handful of images lacks classes by chance.
+        (missing > 0 && data.len() >= 5 * (present + missing), Diagnosis::MissingClasses(missing)),
         (poor && (fall < -0.1 || last.loss > 2.0 * before.mean_loss()), Diagnosis::Diverged),
         (poor && is_narrow, Diagnosis::Underfitting),
         (poor && saturated, Diagnosis::Saturated),
@@ -41,7 +41,7 @@ pub(crate) fn diagnose(run: &Run, start: &Network, data: &Dataset) -> Option<Dia
         ),
         (poor && rises >= 10 && 8 * rises >= history.points.len(), Diagnosis::Diverged),
         (recipe.patience.is_none() && overfits(history), Diagnosis::Overfitting),
-        (data.len() < 30 * classes, Diagnosis::TooFewImages),
+        (data.len() < 30 * (present + missing), Diagnosis::TooFewImages),
         (poor && recipe.lambda / data.len() as f32 > 0.02, Diagnosis::Underfitting),
         ((poor && rises == 0) || (last.accuracy < 0.8 && still_falling), Diagnosis::RateTooSmall),
     ];

@@ -40,7 +40,7 @@ impl Recipe {
     pub fn cost_function_for(&self, network: &Network, data: &Dataset) -> Result<CostFunction> {
         let steady = self.clone().dropout(0.0).distort(Distortion::none()).rotated_copies(0.0);
         let gradients = Mutex::new(Gradients::new(&steady, network, data)?);
-        Ok(CostFunction { start: network.clone(), recipe: steady, data: data.clone(), gradients })
+        Ok(CostFunction { start: network.clone(), recipe: steady, data: network.matched(data)?, gradients })
     }
 }
 

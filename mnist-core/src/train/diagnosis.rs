@@ -28,6 +28,8 @@ pub enum Diagnosis {
     Underfitting,
     /// Nearly every image gets this answer.
     SameAnswer(u8),
+    /// The training images are a part of a data set, and lack this many of its classes.
+    MissingClasses(usize),
 }
 
 impl fmt::Display for Diagnosis {
@@ -39,6 +41,9 @@ impl fmt::Display for Diagnosis {
             Self::TooFewImages => "There are too few images, under 30 per class, so expect mistakes on new ones. More images help more than any setting.",
             Self::Overfitting => "The network is overfitting: it gets better on the training images and no better on the others. Try more images, distortions, a larger lambda or early stopping.",
             Self::Underfitting => "The network cannot fit even its training images. Give it more hidden nodes, or a smaller lambda.",
+            Self::MissingClasses(count) => {
+                return write!(f, "The training images lack {count} of the classes, so the network can never answer those. If the file is sorted by class, take `.shuffled(0).first(n)`. To learn just some classes, use `only`.");
+            }
             Self::SameAnswer(answer) => {
                 return write!(f, "The network gives almost always the same answer, {answer}. Check that the images are shuffled and their labels right, then try a lower learning rate or lambda.");
             }

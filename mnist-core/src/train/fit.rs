@@ -38,8 +38,9 @@ impl Recipe {
 
     /// Trains without a word.
     pub(crate) fn fit(&self, network: &Network, data: &Dataset, threads: usize, on_point: &mut OnPoint) -> Result<Run> {
-        Trainer::with(self, network, data, threads, |trainer| {
-            let mut recorder = Recorder::start(self, network, trainer, on_point)?;
+        let recipe = &self.suited_to(data);
+        Trainer::with(recipe, network, data, threads, |trainer| {
+            let mut recorder = Recorder::start(recipe, network, trainer, on_point)?;
             let mut order = Vec::from_iter(0..trainer.samples);
 
             'training: for epoch in 0..trainer.epochs {

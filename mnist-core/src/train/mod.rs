@@ -16,6 +16,7 @@ pub use cost_function::CostFunction;
 pub use diagnosis::Diagnosis;
 pub use history::{History, Point};
 pub use optimiser::{Optimiser, Schedule};
+pub(crate) use recipe::LEFT_OUT;
 pub use recipe::Recipe;
 pub(crate) use recorder::OnPoint;
 pub use run::Run;

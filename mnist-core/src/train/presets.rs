@@ -1,4 +1,4 @@
-//! The recipes to begin with.
+//! The recipes to begin with. Those that straighten or distort do so only if the images are handwriting.
 
 use super::{Optimiser, Recipe, Schedule, Start};
 use crate::data::Distortion;
@@ -28,6 +28,8 @@ impl Recipe {
             batch: 1,
             epochs: 5,
             least_steps: 0,
+            for_handwriting: (false, false),
+            left_out: false,
             shuffle: true,
             seed: 0,
             validation: None,
@@ -48,20 +50,20 @@ impl Recipe {
         let network = Self::per_sample().hidden(&[96]).activation(Activation::Relu).softmax().biases(true);
         let recipe = network.start(Start::FanIn).straighten(true).label_smoothing(0.1).batch(192).epochs(2);
         let recipe = recipe.optimiser(Optimiser::AdamW).weight_decay(0.05).schedule(Schedule::WarmUpAndDecay);
-        Self { paper: 0.0, least_steps: 400, ..recipe.learning_rate(0.025) }
+        Self { paper: 0.0, least_steps: 400, for_handwriting: (true, false), ..recipe.learning_rate(0.025) }
     }
 
     /// 99% on MNIST in seconds: [`Recipe::fast`] with a second hidden layer and distortions.
     pub fn accurate() -> Self {
         let distortion = Distortion::none().rotation(5.0).shift(0.5).scale(0.08).elastic(10.0);
         let recipe = Self::fast().hidden(&[192, 64]).distort(distortion).batch(256).learning_rate(0.007);
-        Self { least_steps: 1200, ..recipe.weight_decay(0.1).epochs(9) }
+        Self { least_steps: 1200, for_handwriting: (true, true), ..recipe.weight_decay(0.1).epochs(9) }
     }
 
     /// 99.5% on MNIST in minutes: a large network, strong distortions and many epochs.
     pub fn thorough() -> Self {
         let distortion = Distortion::none().rotation(8.0).shift(1.0).scale(0.12).elastic(24.0).thickness(0.2);
         let recipe = Self::accurate().hidden(&[1024, 256, 128]).distort(distortion).label_smoothing(0.05);
-        recipe.learning_rate(0.002).epochs(180)
+        Self { for_handwriting: (true, true), ..recipe.learning_rate(0.002).epochs(180) }
     }
 }

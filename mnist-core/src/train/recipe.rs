@@ -10,6 +10,11 @@ use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 use std::fmt;
 
 const MOST_EPOCHS: usize = 10_000_000;
+/// L-BFGS holds about thirty copies, which is 600 MB of these.
+const MOST_SEARCHED_WEIGHTS: f64 = 5e6;
+
+pub(crate) const LEFT_OUT: &str =
+    "the preset's straightening and distortion are left out, since the images are not handwriting";
 
 /// How to build and train a network. Begin with a preset, and change what you like. Its fields are there to read.
 ///
@@ -63,6 +68,10 @@ pub struct Recipe {
     pub epochs: usize,
     /// A preset goes on past its epochs until it has made this many steps, so that it suits small data sets too.
     pub(crate) least_steps: usize,
+    /// Whether the straightening, and the distortion, are a preset's. Those apply only to handwriting.
+    pub(crate) for_handwriting: (bool, bool),
+    /// Whether one of them was left out for that reason.
+    pub(crate) left_out: bool,
     /// Whether each epoch has a new order.
     pub shuffle: bool,
     /// Decides all that is random.
@@ -165,12 +174,12 @@ impl Recipe {
 
     /// Whether the network shears each digit upright and centres it before reading it.
     pub fn straighten(self, straighten: bool) -> Self {
-        Self { straighten, ..self }
+        Self { straighten, for_handwriting: (false, self.for_handwriting.1), ..self }
     }
 
     /// Distorts every training image afresh in each epoch.
     pub fn distort(self, distortion: Distortion) -> Self {
-        Self { distortion, ..self }
+        Self { distortion, for_handwriting: (self.for_handwriting.0, false), ..self }
     }
 
     /// Also trains on each image turned this many degrees left and right, as the book does.
@@ -210,13 +219,40 @@ impl Recipe {
     pub fn network(&self, data: &Dataset) -> Result<Network> {
         data.required_labels()?;
         let sizes = [&[data.pixels_per_image()], &self.hidden[..], &[data.classes()]].concat();
-        let image_size = Some(data.image_size());
+        self.check_weights(sizes.windows(2).map(|pair| pair[0] as f64 * pair[1] as f64).sum())?;
+        let (image_size, straighten) = (Some(data.image_size()), self.suited_to(data).straighten);
         Ok(Network {
             layers: self.start.layers(&sizes, self.biases, self.seed)?,
             activation: self.activation,
             output: self.output,
-            preparation: Preparation { paper: self.paper, straighten: self.straighten, image_size },
+            preparation: Preparation { paper: self.paper, straighten, image_size },
+            class_names: data.names().to_vec(),
         })
+    }
+
+    /// This recipe, less a preset's straightening and distortion if the images are not handwriting.
+    pub(crate) fn suited_to(&self, data: &Dataset) -> Self {
+        let (straightens, distorts) = self.for_handwriting;
+        if !(straightens || distorts) || data.looks_handwritten() {
+            return self.clone();
+        }
+        let distortion = if distorts { Distortion::none() } else { self.distortion };
+        Self {
+            straighten: self.straighten && !straightens,
+            distortion,
+            left_out: true,
+            for_handwriting: (false, false),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn check_weights(&self, weights: f64) -> Result<()> {
+        ensure!(
+            !self.searches() || weights <= MOST_SEARCHED_WEIGHTS,
+            "{:?} keeps many copies of the weights, so {weights} are too many; the limit is {MOST_SEARCHED_WEIGHTS}. Use fewer hidden nodes",
+            self.optimiser
+        );
+        Ok(())
     }
 
     /// This recipe, with the settings that a network brings with it taken from that network.
@@ -329,6 +365,7 @@ impl fmt::Debug for Recipe {
             if *name == "shuffle" { !self.shuffle } else { !idle.contains(&value.as_str()) }
         };
         let used = self.settings().into_iter().filter(is_used);
-        write!(f, "Recipe({})", used.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", "))
+        let used = used.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", ");
+        write!(f, "Recipe({used}{})", if self.left_out { format!("; {LEFT_OUT}") } else { String::new() })
     }
 }

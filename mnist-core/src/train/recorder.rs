@@ -51,7 +51,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
         on_point: &'a mut OnPoint<'b>,
     ) -> Result<Self> {
         if let Some(validation) = &recipe.validation {
-            network.labels_of(validation).map_err(|cause| cause.preceded_by("in the validation data, "))?;
+            network.matched(validation).map_err(|cause| cause.preceded_by("in the validation data, "))?;
         }
         ensure!(BadData: trainer.has_finite_weights(), "a weight of {network:?} is NaN or infinite");
         let mut recorder = Self {

@@ -22,8 +22,8 @@ fn damage(bytes: &mut Vec<u8>, rng: &mut SmallRng) {
 #[test]
 fn damaged_files_give_an_error_or_a_result() {
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(150, |rounds| rounds.parse().unwrap());
-    let mut seeds: Vec<_> =
-        std::fs::read_dir(fixture("")).unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap()).collect();
+    let files = ["", "cases"].into_iter().flat_map(|folder| std::fs::read_dir(fixture(folder)).unwrap());
+    let mut seeds: Vec<_> = files.filter_map(|entry| std::fs::read(entry.unwrap().path()).ok()).collect();
     seeds.extend([
         octave(&TEST.first(2)).into_bytes(),
         idx(&[2, 3, 3], &[200; 18]),

@@ -1,7 +1,10 @@
 //! The crate as a user calls it. One binary, since each would link MNIST again.
 
 mod bad_input;
+#[cfg(feature = "formats")]
+mod cases;
 mod check_values;
+mod datasets;
 mod diagnosis;
 mod distortions;
 #[cfg(all(feature = "plot", feature = "photo"))]

@@ -158,5 +158,5 @@ fn a_folder_of_pictures_is_a_data_set() {
     assert_eq!(Dataset::load(scratch.path("")).unwrap().labels(), Some(&[1, 7, 7][..]));
     assert_eq!(Dataset::load(scratch.path("7")).unwrap().labels(), None);
     std::fs::rename(scratch.path("7"), scratch.path("seven")).unwrap();
-    assert_refused(Dataset::load(scratch.path("")), "named by their label");
+    assert_eq!(Dataset::load(scratch.path("")).unwrap().class_names(), ["1", "seven"]);
 }
