@@ -31,19 +31,46 @@ fn training(recipe: Recipe, train: &Dataset, test: &Dataset) -> Result<(f64, f64
     Ok((seconds, accuracies[accuracies.len() / 2]))
 }
 
+/// The long recipe of `docs/recipes.md`. `SEED` chooses another committee.
+fn committee(train: &Dataset, test: &Dataset) -> Result<(f64, f64)> {
+    let first = 100 * std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap_or(0));
+    let (start, mut outputs) = (Instant::now(), Array2::zeros((test.len(), 10)));
+    let distortion = Distortion::none().rotation(10).shift(1).scale(0.15).elastic(20).thickness(0.3);
+    let member = Recipe::convolutional().distort(distortion).epochs(20).quiet();
+    for seed in first..first + 8 {
+        let network = member.clone().seed(seed).straighten(seed % 2 == 0).train(train)?.network;
+        outputs += network.predict_all(test)?.outputs();
+    }
+    Ok((start.elapsed().as_secs_f64(), Score::from_outputs(&outputs, test)?.accuracy()))
+}
+
+fn numbers(list: &str) -> Vec<usize> {
+    list.split(',').flat_map(str::parse).collect()
+}
+
 fn measure(workload: &str, train: &Dataset, test: &Dataset) -> Result<(f64, f64)> {
     let folder = tempfile::tempdir()?;
     let (file, book) = (|name: &str| folder.path().join(name), Recipe::per_sample().epochs(1).quiet());
     let repeated = |count: usize| train.select(&Vec::from_iter((0..count).map(|index| index % train.len())));
     match workload.split(':').collect::<Vec<_>>()[..] {
         ["per-sample"] => training(Recipe::per_sample(), train, test),
-        ["hidden", nodes] => training(book.hidden(&Vec::from_iter(nodes.split(',').flat_map(str::parse))), train, test),
+        ["hidden", nodes] => training(book.hidden(&numbers(nodes)), train, test),
         ["images", count] => training(book, &repeated(count.parse().unwrap_or(0))?, test),
         ["dense"] => training(book, &train.inverted(), &test.inverted()),
         ["full-batch"] => training(Recipe::full_batch().epochs(1000), &train.first(5000), test),
         ["98"] => training(Recipe::fast(), train, test),
         ["99"] => training(Recipe::accurate(), train, test),
         ["99.5"] => training(Recipe::thorough(), train, test),
+        ["conv", filters, size, side] => {
+            let (size, side) = (size.parse().unwrap_or(0), side.parse().unwrap_or(0));
+            let recipe = Recipe::fast().convolution(&numbers(filters)).filter_size(size).hidden(&[128]).epochs(1);
+            training(recipe, &train.resized(side, side)?, &test.resized(side, side)?)
+        }
+        ["conv-99.5"] => training(Recipe::convolutional(), train, test),
+        ["conv-score"] => {
+            Recipe::convolutional().epochs(1).train(train).and_then(|run| time(|| run.network.score(test)))
+        }
+        ["committee"] => committee(train, test),
         ["score"] => book.train(train).and_then(|run| time(|| run.network.score(test))),
         ["csv"] => train.save(file("a.csv")).and_then(|()| time(|| Dataset::load(file("a.csv")))),
         ["load"] => time(|| Ok((Dataset::mnist_train()?, Dataset::mnist_test()?))),

@@ -60,7 +60,7 @@ pub mod plotters {
 pub mod prelude {
     pub use crate::ErrorKind;
     pub use crate::data::{Dataset, Digit, Distortion, ImagesIn, LabelColumn, LabelOrder, Labels, Pictures};
-    pub use crate::network::{Activation, Layer, Loss, Network, Preparation};
+    pub use crate::network::{Activation, Convolution, Layer, Loss, Network, Preparation};
     #[cfg(feature = "photo")]
     pub use crate::photo::{Page, Stages};
     #[cfg(all(feature = "plot", feature = "photo"))]

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::data::names::class_name;
 use crate::data::{Dataset, Digit};
 use crate::engine::{self, cores};
+use crate::error::{bail, ensure};
 use crate::network::{Network, argmax};
 use ndarray::{Array1, Array2, Axis};
 use std::fmt;
@@ -94,16 +95,13 @@ impl Network {
     fn predict_on(&self, data: &Dataset, threads: usize) -> Result<Predictions> {
         self.check_size(data.image_size())?;
         self.check_classes()?;
-        let outputs = engine::outputs(self, data, threads)?;
-        let labels =
-            outputs.as_slice().expect("row after row").chunks(self.classes()).map(|row| argmax(row) as u8).collect();
-        let class_names = if self.class_names.is_empty() { data.names() } else { &self.class_names }.to_vec();
-        Ok(Predictions { labels, outputs, data: data.clone(), class_names })
+        let class_names = if self.class_names.is_empty() { data.names() } else { &self.class_names };
+        Ok(Predictions::new(engine::outputs(self, data, threads)?, data, class_names))
     }
 
     fn check_classes(&self) -> Result<()> {
         let outputs = self.classes();
-        crate::error::ensure!(BadData: outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
+        ensure!(BadData: outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
         Ok(())
     }
 }
@@ -116,6 +114,12 @@ impl Prediction {
 }
 
 impl Predictions {
+    fn new(outputs: Array2<f32>, data: &Dataset, class_names: &[String]) -> Self {
+        let rows = outputs.as_slice().expect("row after row").chunks(outputs.ncols());
+        let labels = rows.map(|row| argmax(row) as u8).collect();
+        Self { labels, outputs, data: data.clone(), class_names: class_names.to_vec() }
+    }
+
     /// The answer for each image.
     pub fn labels(&self) -> &[u8] {
         &self.labels
@@ -137,6 +141,28 @@ impl Predictions {
 }
 
 impl Score {
+    /// Scores a model of your own, from a row of outputs for each image. The largest in a row is the answer.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let seven_and_two = Dataset::mnist_test()?.first(2);
+    /// let always_seven = Array2::from_shape_fn((2, 10), |(_, class)| f32::from(class == 7));
+    /// assert_eq!(Score::from_outputs(&always_seven, &seven_and_two)?.accuracy(), 0.5);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn from_outputs(outputs: &Array2<f32>, data: &Dataset) -> Result<Self> {
+        let ((rows, columns), images) = (outputs.dim(), data.len());
+        let classes = data.required_labels()?.iter().max().map_or(0, |&label| usize::from(label) + 1);
+        ensure!(BadData:
+            rows == images && (classes..=256).contains(&columns),
+            "the outputs are {rows}×{columns}; they need a row for each of the {images} images, and a column for each class: {classes} to 256"
+        );
+        if let Some(((row, column), _)) = outputs.indexed_iter().find(|(_, output)| output.is_nan()) {
+            bail!(BadData: "output {column} of image {row} is NaN");
+        }
+        Ok(Self(Predictions::new(outputs.as_standard_layout().into_owned(), data, data.names())))
+    }
+
     /// The share of right answers, from 0 to 1.
     pub fn accuracy(&self) -> f64 {
         self.right() as f64 / self.total() as f64

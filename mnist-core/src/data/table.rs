@@ -2,7 +2,7 @@
 
 use super::array::{Array, MOST_VALUES, Numbers, check_images};
 use super::bytes::without_bom;
-use super::heading::{Heading, Kind, is_comment, number};
+use super::heading::{FACT, Heading, Kind, is_comment, number};
 use crate::engine::simd::{Team, cores, keep_where, vectorised};
 use crate::error::{bail, ensure};
 use crate::{Error, ErrorKind, Result, files, interrupt};
@@ -65,7 +65,8 @@ fn separator(text: &[u8]) -> u8 {
     [b';', b'\t', b'|', b',']
         .into_iter()
         .find(|&separator| count(separator) > 0 && 2 * count(separator) >= count(b','))
-        .unwrap_or(b' ')
+        // One column has no separator, but the facts above it have.
+        .unwrap_or(if text.starts_with(FACT.as_bytes()) { b',' } else { b' ' })
 }
 
 fn count_lines(text: &[u8]) -> usize {

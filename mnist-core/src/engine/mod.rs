@@ -2,6 +2,7 @@
 //!
 //! The rest of the crate needs four things of it: [`Trainer`], [`Gradients`], [`outputs`] and [`Probe`].
 
+mod convolved;
 mod float;
 mod gradient;
 mod model;
@@ -10,6 +11,7 @@ mod pass;
 mod per_sample;
 mod queries;
 pub(crate) mod simd;
+mod stage;
 mod stepper;
 #[cfg(test)]
 mod tests;

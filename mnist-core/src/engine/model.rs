@@ -1,7 +1,9 @@
 //! A network laid out for whole data sets: its first layer skips blank pixels.
 
+use super::convolved::{Convolved, Front};
 use super::pass::Pass;
 use super::simd::{Slab, Slabs, SparseRows, Team, sum, vectorised};
+use super::stage::{ROW, Stage};
 use super::warp::Warper;
 use crate::data::{Dataset, Distortion, Variation};
 use crate::network::{Layer, Network, Preparation, check_outputs};
@@ -11,8 +13,9 @@ use std::sync::Mutex;
 
 /// A network, or a gradient of the same shape.
 #[derive(Clone)]
-pub(crate) struct Model {
-    /// The first layer's weights, one row per pixel.
+pub(super) struct Model {
+    pub stages: Vec<Stage>,
+    /// The first layer's weights, one row per input.
     pub first: Slabs,
     /// All the rest. Its first layer's weights have no columns.
     pub rest: Network,
@@ -20,31 +23,70 @@ pub(crate) struct Model {
 
 /// Some prepared images. Each input is x = paper + q, where q is zero for a blank pixel.
 #[derive(Default)]
-pub(crate) struct Batch {
+pub(super) struct Batch {
     pub q: SparseRows,
     /// Σ q for each image.
     pub ink: Vec<f32>,
+    /// For convolutions, in place of those two: every x, image after image.
+    pub inputs: Vec<f32>,
+    pub images: usize,
     warper: Option<Warper>,
 }
 
+/// How a model wants its images.
+#[derive(Clone, Copy)]
+pub(super) struct Intake {
+    preparation: Preparation,
+    is_sparse: bool,
+}
+
+/// Working space for a pass.
+#[derive(Default)]
+pub(super) struct Scratch {
+    slab: Slab,
+    pub convolved: Convolved,
+}
+
 impl Batch {
+    /// One input for convolutions, already prepared.
+    pub fn of_input(input: &[f32]) -> Self {
+        Self { inputs: [input, &[0.0; ROW]].concat(), images: 1, ..Self::default() }
+    }
+
     /// Prepares these images, each varied in its own way.
     pub fn fill(
         &mut self,
-        preparation: Preparation,
+        Intake { preparation, is_sparse }: Intake,
         data: &Dataset,
         distortion: &Distortion,
         images: &[(usize, Variation)],
     ) {
         let warper = self.warper.get_or_insert_with(|| Warper::new(data.image_size()));
         images.iter().for_each(|&(index, _)| data.prefetch(index));
-        self.ink.clear();
-        self.q.fill(images.len(), data.pixels_per_image(), &mut |row, image| {
+        let pixels = data.pixels_per_image();
+        let mut prepare = |row: usize, image: &mut [f32]| {
             let (index, variation) = images[row];
             vectorised!(data.copy_image(index, image));
             preparation.apply(image, warper, distortion, variation);
-            self.ink.push(if preparation.paper == 0.0 { 0.0 } else { sum(image) });
-        });
+        };
+        self.images = images.len();
+        if is_sparse {
+            self.ink.clear();
+            self.q.fill(images.len(), pixels, &mut |row, image| {
+                prepare(row, image);
+                self.ink.push(if preparation.paper == 0.0 { 0.0 } else { sum(image) });
+            });
+        } else {
+            self.inputs.resize(images.len() * pixels + ROW, 0.0);
+            self.inputs
+                .chunks_exact_mut(pixels)
+                .take(images.len())
+                .enumerate()
+                .for_each(|(row, image)| prepare(row, image));
+            if preparation.paper != 0.0 {
+                self.inputs.iter_mut().for_each(|input| *input += preparation.paper);
+            }
+        }
     }
 }
 
@@ -59,34 +101,73 @@ impl Model {
             bias: layer.bias.as_ref().map(|bias| bias.as_standard_layout().into_owned()),
         };
         let rest = network.with_layers(network.layers.iter().enumerate().map(packed).collect());
-        Self { first: Slabs::from_weights(&network.layers[0].weights), rest }
+        let shapes = network.map_shapes().unwrap_or_default();
+        let stages = network.convolutions.iter().zip(shapes.array_windows()).enumerate();
+        let stages =
+            stages.map(|(number, (convolution, &shapes))| Stage::new(convolution, shapes, number == 0)).collect();
+        Self { stages, first: Slabs::from_weights(&network.layers[0].weights), rest }
+    }
+
+    /// Room for a gradient, with or without the first layer's.
+    pub fn room_for_gradient(&self, has_first: bool) -> Self {
+        let first = self.first.0.iter().map(|slab| slab.with_rows(if has_first { slab.rows() } else { 0 }));
+        Self {
+            stages: self.stages.iter().map(Stage::without_packed).collect(),
+            first: Slabs(first.collect()),
+            rest: self.rest.clone(),
+        }
+    }
+
+    /// Call this after changing the parameters.
+    pub fn pack(&mut self) {
+        self.stages.iter_mut().for_each(Stage::pack);
+    }
+
+    pub fn intake(&self) -> Intake {
+        Intake { preparation: self.rest.preparation, is_sparse: self.stages.is_empty() }
+    }
+
+    pub fn front(&self) -> Front<'_> {
+        Front { stages: &self.stages, activation: self.rest.activation, first: &self.first }
     }
 
     pub fn to_network(&self) -> Network {
         let mut network = self.rest.clone();
         network.layers[0].weights = self.first.to_weights();
+        network.convolutions = self.stages.iter().map(Stage::to_convolution).collect();
         network
     }
 
-    /// The forward pass over a batch.
-    pub fn forward(&self, batch: &Batch, scratch: &mut Slab, pass: &mut Pass) {
+    /// The forward pass over a batch, which `learns` if a backward pass is to follow.
+    pub fn forward(&self, batch: &Batch, learns: bool, scratch: &mut Scratch, pass: &mut Pass) {
+        pass.resize(&self.rest, batch.images);
+        if self.stages.is_empty() {
+            self.sparse_sums(batch, &mut scratch.slab, &mut pass.z[0]);
+        } else {
+            scratch.convolved.forward(self.front(), &batch.inputs, batch.images, learns, &mut pass.z[0]);
+        }
+        pass.forward(&self.rest);
+    }
+
+    fn sparse_sums(&self, batch: &Batch, scratch: &mut Slab, z: &mut [f32]) {
         let (paper, nodes) = (self.rest.preparation.paper, self.rest.layers[0].nodes());
-        pass.resize(&self.rest, batch.q.rows());
         for weights in &self.first.0 {
             scratch.reshape_like(weights, batch.q.rows());
             batch.q.multiply(0..batch.q.rows(), weights, scratch);
             if paper != 0.0 {
                 scratch.add_to_rows(&weights.total(paper));
             }
-            scratch.copy_to(&mut pass.z[0], nodes);
+            scratch.copy_to(z, nodes);
         }
-        pass.forward(&self.rest);
     }
 
-    /// Adds `scale` × the gradient that a backward pass over this batch found.
-    pub fn add_gradient(&mut self, batch: &Batch, scratch: &mut Slab, pass: &Pass, scale: f32) {
-        let (paper, nodes) = (self.rest.preparation.paper, self.rest.layers[0].nodes());
+    /// Adds `scale` × the gradient that `model`'s backward pass found. After stages, the first layer's is left out.
+    pub fn add_gradient(&mut self, model: &Self, batch: &Batch, scratch: &mut Scratch, pass: &Pass, scale: f32) {
         pass.add_gradient(&mut self.rest.layers, scale);
+        if !self.stages.is_empty() {
+            return scratch.convolved.backward(model.front(), &batch.inputs, &pass.delta[0], scale, &mut self.stages);
+        }
+        let (paper, nodes, scratch) = (self.rest.preparation.paper, self.rest.layers[0].nodes(), &mut scratch.slab);
         for gradient in &mut self.first.0 {
             scratch.reshape_like(gradient, batch.q.rows());
             scratch.copy_from(&pass.delta[0], nodes, scale);
@@ -99,20 +180,19 @@ impl Model {
 
     /// The output layer's sums and its outputs, one row per image.
     pub fn outputs(&self, data: &Dataset, team: &Team) -> Result<[Vec<f32>; 2]> {
-        const ROWS: usize = 128;
-        let classes = self.rest.classes();
+        let (classes, rows) = (self.rest.classes(), if self.stages.is_empty() { 128 } else { 32 });
         let [mut sums, mut outputs] = [(); 2].map(|()| vec![0.0; data.len() * classes]);
-        let mut parts: Vec<_> = sums.chunks_mut(ROWS * classes).zip(outputs.chunks_mut(ROWS * classes)).collect();
-        let spare: Mutex<Vec<(Batch, Slab, Pass)>> = Mutex::default();
+        let mut parts: Vec<_> = sums.chunks_mut(rows * classes).zip(outputs.chunks_mut(rows * classes)).collect();
+        let spare: Mutex<Vec<(Batch, Scratch, Pass)>> = Mutex::default();
         team.for_each(&mut parts, |part, (sums, outputs)| {
             if interrupt::check().is_err() {
                 return;
             }
             let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
             let images: Vec<_> =
-                (part * ROWS..data.len()).take(ROWS).map(|index| (index, Variation::default())).collect();
-            batch.fill(self.rest.preparation, data, &Distortion::none(), &images);
-            self.forward(&batch, &mut scratch, &mut pass);
+                (part * rows..data.len()).take(rows).map(|index| (index, Variation::default())).collect();
+            batch.fill(self.intake(), data, &Distortion::none(), &images);
+            self.forward(&batch, false, &mut scratch, &mut pass);
             sums.copy_from_slice(pass.output_sums());
             outputs.copy_from_slice(pass.outputs());
             spare.lock().expect("no panics").push((batch, scratch, pass));
@@ -126,7 +206,9 @@ impl Model {
     pub fn parameters(&self) -> impl Iterator<Item = &[f32]> {
         let weights = self.rest.layers.iter().filter_map(|layer| layer.weights.as_slice());
         let biases = self.rest.layers.iter().filter_map(|layer| layer.bias.as_ref()?.as_slice());
-        self.first.0.iter().map(Slab::values).chain(weights).chain(biases)
+        let (filters, filter_biases) =
+            (self.stages.iter().map(|stage| &stage.weights), self.stages.iter().map(|stage| stage.bias.values()));
+        self.first.0.iter().chain(filters).map(Slab::values).chain(weights).chain(biases).chain(filter_biases)
     }
 
     /// The same runs as [`Self::parameters`].
@@ -135,7 +217,10 @@ impl Model {
         let (weights, biases): (Vec<_>, Vec<_>) = layers
             .map(|layer| (layer.weights.as_slice_mut(), layer.bias.as_mut().and_then(|bias| bias.as_slice_mut())))
             .unzip();
-        self.first.0.iter_mut().map(Slab::values_mut).chain(weights.into_iter().chain(biases).flatten())
+        let (filters, filter_biases): (Vec<_>, Vec<_>) =
+            self.stages.iter_mut().map(|stage| (&mut stage.weights, stage.bias.values_mut())).unzip();
+        let slabs = self.first.0.iter_mut().chain(filters).map(Slab::values_mut);
+        slabs.chain(weights.into_iter().chain(biases).flatten()).chain(filter_biases)
     }
 
     pub fn parameter_count(&self) -> usize {
@@ -149,9 +234,10 @@ impl Model {
     /// Undoes [`Self::to_vector`].
     pub fn set_parameters(&mut self, mut vector: &[f32]) {
         self.parameters_mut().for_each(|run| run.copy_from_slice(vector.split_off(..run.len()).expect("one each")));
+        self.pack();
     }
 
     pub fn weight_runs(&self) -> usize {
-        self.first.0.len() + self.rest.layers.len()
+        self.first.0.len() + self.stages.len() + self.rest.layers.len()
     }
 }

@@ -1,12 +1,12 @@
 //! What a network is shown, and how its outputs are measured.
 
-use super::model::{Batch, Model};
+use super::model::{Batch, Intake, Model};
 use super::pass::{Dropout, Pass};
 use super::simd::{Team, dot, sum, vectorised};
 use crate::Result;
 use crate::data::{Dataset, Variation};
 use crate::error::ensure;
-use crate::network::{Activation, Loss, Network, Preparation, argmax};
+use crate::network::{Activation, Loss, Network, argmax};
 use crate::train::Recipe;
 use ndarray_rand::rand::{SeedableRng, rngs::SmallRng};
 
@@ -54,14 +54,14 @@ impl Objective {
         Vec::from_iter(0..self.data.len() * if self.recipe.rotated_copies == 0.0 { 1 } else { 3 })
     }
 
-    pub fn prepare(&self, labelled: &mut LabelledBatch, preparation: Preparation, samples: &[usize], epoch: usize) {
+    pub fn prepare(&self, labelled: &mut LabelledBatch, intake: Intake, samples: &[usize], epoch: usize) {
         let (count, labels) = (self.data.len(), self.data.labels().unwrap_or_default());
         let image = |&sample: &usize| {
             let turn = [0.0, 1.0, -1.0][sample / count] * self.recipe.rotated_copies;
             (sample % count, Variation { seed: self.recipe.seed_for(epoch, sample), turn })
         };
         let images: Vec<_> = samples.iter().map(image).collect();
-        labelled.batch.fill(preparation, &self.data, &self.recipe.distortion, &images);
+        labelled.batch.fill(intake, &self.data, &self.recipe.distortion, &images);
         labelled.labels = images.iter().map(|&(index, _)| labels[index]).collect();
         labelled.targets = self.targets(&labelled.labels);
     }

@@ -66,9 +66,9 @@ impl PerSample {
     ) -> Metrics {
         let Self { blocks: [current, other], sums, steps } = self;
         let (mut current, mut other, is_narrow) = (current, other, steps.is_narrow);
-        let (preparation, nodes) = (model.rest.preparation, model.rest.layers[0].nodes());
+        let (intake, nodes) = (model.intake(), model.rest.layers[0].nodes());
         let prepare = |block: &mut Block, samples: &[usize]| {
-            objective.prepare(&mut block.labelled, preparation, samples, epoch);
+            objective.prepare(&mut block.labelled, intake, samples, epoch);
             if !is_narrow {
                 block.overlaps.values_mut().fill(0.0);
                 block.labelled.batch.q.transpose(Some(&mut block.overlaps));
@@ -123,7 +123,7 @@ impl Steps {
         rate: &dyn Fn(usize) -> f32,
     ) -> Metrics {
         let (LabelledBatch { batch, targets, labels }, pass) = (&block.labelled, &mut self.pass);
-        let Model { first, rest: network } = model;
+        let Model { first, rest: network, .. } = model;
         let (nodes, paper) = (network.layers[0].nodes(), network.preparation.paper);
         let (decay, all_paper) = (decay(objective), paper * objective.data.pixels_per_image() as f32);
         let [mut output_sums, mut outputs, mut factors] = [(); 3].map(|()| Vec::with_capacity(targets.len()));

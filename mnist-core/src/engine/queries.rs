@@ -1,10 +1,10 @@
 //! What the engine can say about a network without training it.
 
 use super::gradient::Gradient;
-use super::model::Model;
+use super::model::{Batch, Model, Scratch};
 use super::objective::{LabelledBatch, Metrics, Objective};
 use super::pass::Pass;
-use super::simd::{Slab, Team, multiply_transposed};
+use super::simd::{Team, multiply_transposed};
 use crate::data::Dataset;
 use crate::network::{Network, check_outputs};
 use crate::train::Recipe;
@@ -13,16 +13,23 @@ use ndarray::Array2;
 
 /// The outputs, a row for each image.
 pub(crate) fn outputs(network: &Network, data: &Dataset, threads: usize) -> Result<Array2<f32>> {
-    let [_, outputs] = Team::with(threads.min(data.len() / 128), |team| Model::new(network).outputs(data, team))?;
+    let [_, outputs] =
+        Team::with(threads.min(data.len() / if network.convolutions.is_empty() { 128 } else { 32 }), |team| {
+            Model::new(network).outputs(data, team)
+        })?;
     Ok(Array2::from_shape_vec((data.len(), network.classes()), outputs).expect("a row per image"))
 }
 
 /// The outputs for one input, which does not repay packing the weights.
 pub(crate) fn outputs_for(network: &Network, input: &[f32]) -> Result<Vec<f32>> {
     let mut pass = Pass::default();
-    pass.resize(network, 1);
-    multiply_transposed(input, &network.layers[0].weights, &mut pass.z[0]);
-    pass.forward(network);
+    if network.convolutions.is_empty() {
+        pass.resize(network, 1);
+        multiply_transposed(input, &network.layers[0].weights, &mut pass.z[0]);
+        pass.forward(network);
+    } else {
+        Model::new(network).forward(&Batch::of_input(input), false, &mut Scratch::default(), &mut pass);
+    }
     check_outputs(pass.outputs()).map(|()| pass.outputs().to_vec())
 }
 
@@ -61,7 +68,7 @@ pub(crate) struct Probe {
 impl Probe {
     pub fn new(recipe: &Recipe, network: &Network, data: &Dataset, samples: &[usize]) -> Result<Self> {
         let (objective, mut images) = (Objective::new(recipe, network, data)?, LabelledBatch::default());
-        objective.prepare(&mut images, network.preparation, samples, 0);
+        objective.prepare(&mut images, Model::new(network).intake(), samples, 0);
         Ok(Self { objective, images })
     }
 
@@ -72,7 +79,7 @@ impl Probe {
     /// How the network does, and each layer's outputs, image after image.
     pub fn run(&self, network: &Network) -> (Metrics, Vec<Vec<f32>>) {
         let (LabelledBatch { batch, targets, labels }, mut pass) = (&self.images, Pass::default());
-        Model::new(network).forward(batch, &mut Slab::default(), &mut pass);
+        Model::new(network).forward(batch, false, &mut Scratch::default(), &mut pass);
         (self.objective.measure(pass.output_sums(), pass.outputs(), targets, labels), pass.a)
     }
 }

@@ -43,7 +43,7 @@ impl Stepper {
         );
         let method = match batch {
             _ if batch == samples => Method::FullBatch(Gradient::new(model, batch, recipe.is_steady()), None),
-            1 if recipe.optimiser == Optimiser::Descent => {
+            1 if recipe.optimiser == Optimiser::Descent && model.stages.is_empty() => {
                 Method::PerSample(Box::new(PerSample::new(objective, model)))
             }
             _ => Method::MiniBatch(Gradient::new(model, batch, false)),
@@ -100,6 +100,7 @@ impl Stepper {
                 let Piece { parameters, memory: [means, squares], are_weights, .. } = piece;
                 vectorised!(update.apply(parameters, *are_weights, gradient, means, squares));
             });
+            model.pack();
             (*step, *evaluations) = (*step + 1, *evaluations + 1);
         };
         let mut metrics = Metrics::default();

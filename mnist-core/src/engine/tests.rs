@@ -1,7 +1,7 @@
 //! The engine against the definition, `network/pass.rs`, on seeded mixes of shapes and options.
 
 use super::*;
-use crate::data::Dataset;
+use crate::data::{Dataset, Digit};
 use crate::network::{Activation, Loss, Network};
 use crate::study::plain_gradient;
 use crate::train::{Recipe, Start};
@@ -30,19 +30,66 @@ fn assert_close(found: &Array1<f32>, wanted: &Array1<f32>, recipe: &Recipe) {
     assert!(gap <= 1e-4 * wanted.pow2().sum().sqrt(), "{gap} off for {recipe:?}");
 }
 
+fn assert_is_the_definition(recipe: &Recipe, data: &Dataset) {
+    let network = recipe.network(data).unwrap();
+    assert_eq!(model::Model::new(&network).to_network(), network);
+    for (row, digit) in outputs(&network, data, 2).unwrap().outer_iter().zip(data) {
+        let input = network.input(&digit).unwrap();
+        let wanted = network.query(&input).unwrap();
+        assert_close(&row.to_owned(), &wanted, recipe);
+        assert_close(&outputs_for(&network, &input).unwrap().into(), &wanted, recipe);
+    }
+    let mut gradients = Gradients::new(recipe, &network, data).unwrap();
+    // The second time shows anything left over from the first.
+    let [_, (_, found)] = [(); 2].map(|()| gradients.at(&network).unwrap());
+    let wanted = plain_gradient(recipe, &network, data).unwrap();
+    assert_close(&found.unrolled(), &wanted.unrolled(), recipe);
+    for (found, wanted) in found.convolutions.iter().zip(&wanted.convolutions) {
+        assert_close(&found.weights.flatten().to_owned(), &wanted.weights.flatten().to_owned(), recipe);
+        assert_close(&found.bias, &wanted.bias, recipe);
+    }
+}
+
 #[test]
 fn outputs_and_gradients_are_the_definitions() {
     let data = digits(70);
-    for recipe in recipes() {
-        let network = recipe.network(&data).unwrap();
-        for (index, row) in outputs(&network, &data, 2).unwrap().outer_iter().enumerate() {
-            let input = network.input(&data.digit(index).unwrap()).unwrap();
-            let wanted = network.query(&input).unwrap();
-            assert_close(&row.to_owned(), &wanted, &recipe);
-            assert_close(&outputs_for(&network, &input).unwrap().into(), &wanted, &recipe);
-        }
-        let (_, gradient) = Gradients::new(&recipe, &network, &data).unwrap().at(&network).unwrap();
-        assert_close(&gradient.unrolled(), &plain_gradient(&recipe, &network, &data).unwrap().unrolled(), &recipe);
+    recipes().for_each(|recipe| assert_is_the_definition(&recipe, &data));
+}
+
+/// Seeded shapes, with every filter size.
+fn convolutional_recipes() -> impl Iterator<Item = (Recipe, (usize, usize))> {
+    let mut random = SmallRng::seed_from_u64(14);
+    recipes().chain(recipes()).enumerate().map(move |(index, recipe)| {
+        let (size, stages) = (2 + index % 6, random.random_range(1..if index % 6 < 2 { 4 } else { 3 }));
+        let filters: Vec<_> = (0..stages).map(|_| *[1, 3, 8, 13, 16, 24, 35].choose(&mut random).unwrap()).collect();
+        let least = (0..stages).fold(1, |side, _| 2 * side + size - 1);
+        let [height, width] = [(); 2].map(|()| least + random.random_range(0..9));
+        (recipe.convolution(&filters).filter_size(size), (height, width))
+    })
+}
+
+#[test]
+fn convolutions_are_the_definitions() {
+    for (index, (recipe, (height, width))) in convolutional_recipes().enumerate() {
+        let count = if index == 6 { 139 } else { 1 + index % 11 };
+        // A pool whose sums are equal but for rounding has no one winner, so the ink is given a grain.
+        let mut random = SmallRng::seed_from_u64(0);
+        let data = Dataset::mnist_test().unwrap().first(count).resized(height, width).unwrap();
+        let data = data
+            .map(|digit| Digit { pixels: digit.pixels.mapv(|ink| ink * random.random_range(0.5..1.0)), ..digit })
+            .unwrap();
+        assert_is_the_definition(&recipe, &data);
+    }
+}
+
+/// The instruction set is chosen once in a process, so each needs its own.
+#[test]
+fn convolutions_are_the_definitions_on_the_lower_instruction_sets() {
+    for level in if cfg!(target_arch = "x86_64") { &["baseline", "avx2"][..] } else { &[] } {
+        let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+        tests.args(["--exact", "engine::tests::convolutions_are_the_definitions"]).env("MNIST_CORE_SIMD", level);
+        let report = String::from_utf8(tests.output().unwrap().stdout).unwrap();
+        assert!(report.contains(" 1 passed"), "{level}: {report}");
     }
 }
 
@@ -66,9 +113,12 @@ fn per_sample_descent_is_train_step_after_train_step() {
 #[test]
 fn any_number_of_threads_gives_the_same_network() {
     let data = digits(8400);
-    for recipe in
-        [Recipe::per_sample().hidden(&[400]), Recipe::full_batch(), Recipe::accurate().batch(4200).dropout(0.1)]
-    {
+    for recipe in [
+        Recipe::per_sample().hidden(&[400]),
+        Recipe::full_batch(),
+        Recipe::accurate().batch(4200).dropout(0.1),
+        Recipe::convolutional().convolution(&[5]).batch(200).dropout(0.1),
+    ] {
         let (recipe, start) = (recipe.clone().epochs(1), recipe.network(&data).unwrap());
         let on = |threads| recipe.fit(&start, &data, threads, &mut |_, _| {}).unwrap().network;
         assert!(on(1) != start && on(1) == on(3) && on(1) == on(16), "{recipe:?}");

@@ -77,8 +77,12 @@ impl Trainer<'_> {
         self.model.parameters().all(|run| dot(run, run).is_finite())
     }
 
-    /// The weights of up to this many of the first nodes, a row each.
+    /// The weights of up to this many of the first nodes or filters, a row each.
     pub fn first_nodes(&self, most: usize) -> Array2<f32> {
+        if let Some(stage) = self.model.stages.first() {
+            let filters = stage.to_convolution().to_layer().weights;
+            return filters.slice(s![..filters.nrows().min(most), ..]).to_owned();
+        }
         let weights = self.model.first.0[0].view();
         weights.slice(s![.., ..weights.ncols().min(most)]).t().to_owned()
     }

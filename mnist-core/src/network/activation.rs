@@ -3,7 +3,7 @@
 //! The rules are written once, on rows of numbers, and are inlined so that `engine` can vectorise them.
 
 use crate::engine::Float;
-use ndarray::Array1;
+use ndarray::{Array, Dimension};
 
 /// The function that turns a node's sum z into its output a.
 ///
@@ -29,17 +29,18 @@ pub enum Activation {
 
 impl Activation {
     /// a = f(z)
-    pub(crate) fn of<F: Float>(self, z: &Array1<F>) -> Array1<F> {
-        let mut a = z.to_vec();
-        self.of_rows(&z.to_vec(), &mut a, z.len());
-        a.into()
+    pub(crate) fn of<F: Float, D: Dimension>(self, z: &Array<F, D>) -> Array<F, D> {
+        let mut a = Array::zeros(z.raw_dim());
+        self.of_rows(&z.flatten().to_vec(), a.as_slice_mut().expect("a new array"), z.len());
+        a
     }
 
     /// δ = e ⊙ f′(z), given a = f(z)
-    pub(crate) fn times_slope(self, e: &Array1<f32>, a: &Array1<f32>) -> Array1<f32> {
-        let mut delta = e.to_vec();
-        self.times_slope_of_rows(&e.to_vec(), &a.to_vec(), &mut delta, e.len());
-        delta.into()
+    pub(crate) fn times_slope<D: Dimension>(self, e: &Array<f32, D>, a: &Array<f32, D>) -> Array<f32, D> {
+        let mut delta = Array::zeros(e.raw_dim());
+        let (e, a) = (e.flatten().to_vec(), a.flatten().to_vec());
+        self.times_slope_of_rows(&e, &a, delta.as_slice_mut().expect("a new array"), e.len());
+        delta
     }
 
     /// For rows of `nodes` sums.

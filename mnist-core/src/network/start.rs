@@ -66,7 +66,7 @@ fn uniform(shape: (usize, usize), random: &mut SmallRng) -> Array2<f32> {
 }
 
 /// Such as "784-200-10".
-pub(crate) fn shape_name(sizes: &[usize]) -> String {
+pub(super) fn shape_name(sizes: &[usize]) -> String {
     sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("-")
 }
 

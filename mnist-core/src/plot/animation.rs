@@ -26,9 +26,10 @@ pub struct Animation {
 }
 
 impl Run {
-    /// The first 16 hidden nodes' weights, from their random start to the end of the run.
+    /// The first 16 hidden nodes' weights, or the first 16 filters, from their random start to the end of the run.
     pub fn animation(&self) -> Result<Animation> {
-        let (size, recorded) = (self.network.picture_size()?, &self.history.frames);
+        let filter_size = self.network.convolutions.first().map(|stage| (stage.shape().1, stage.shape().1));
+        let (size, recorded) = (filter_size.unwrap_or(self.network.picture_size()?), &self.history.frames);
         let fits = recorded.first().is_some_and(|(_, weights)| weights.ncols() == size.0 * size.1);
         ensure!(
             fits,

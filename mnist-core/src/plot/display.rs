@@ -3,7 +3,7 @@
 use super::notebook::{self, Content};
 use super::{Animation, Chart, Figure};
 use crate::data::{Dataset, Digit};
-use crate::network::{Layer, Network};
+use crate::network::{Convolution, Layer, Network};
 use crate::score::{Prediction, Predictions, Score};
 use crate::study::{GradientCheck, Trial, Tuning};
 use crate::train::{Diagnosis, History, Recipe, Run};
@@ -27,7 +27,7 @@ macro_rules! displays {
 }
 
 displays!(figure => figure.content(&format!("{figure:?}")), for Figure);
-displays!(value => value.figure().content(&format!("{value:?}")), for Chart, Dataset, Digit, Layer, Network);
+displays!(value => value.figure().content(&format!("{value:?}")), for Chart, Convolution, Dataset, Digit, Layer, Network);
 displays!(value => value.figure().content(&format!("{value:?}")), for Prediction, Predictions, Score, GradientCheck, History, Run, Tuning);
 displays!(film => Content::png(&film.png(), &format!("{film:?}")), for Animation);
 displays!(recipe => Content::text(&format!("{recipe:?}")), for Recipe);

@@ -6,8 +6,10 @@ use super::style::{inked, signed};
 use super::text::{CENTRED, HEADING, left_out};
 use crate::Result;
 use crate::data::Digit;
-use crate::network::{Layer, Network, shape_name};
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use crate::data::names::counted;
+use crate::error::ensure;
+use crate::network::{Convolution, Layer, Network};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 const KEY: &str = "Blue weights excite the node, and red ones hold it back.";
 
@@ -18,20 +20,38 @@ impl Layer {
     }
 }
 
+impl Convolution {
+    /// The filters. After the first stage each is a column, with a square for each map that it reads.
+    pub fn figure(&self) -> Figure {
+        self.filters().titled(&format!("{self:?}"))
+    }
+
+    fn filters(&self) -> Figure {
+        const MOST: usize = 32;
+        let (filters, maps, size, _) = self.weights.dim();
+        let most = self.weights.fold(f32::MIN_POSITIVE, |most, weight| most.max(weight.abs()));
+        let (side, columns, gap) =
+            if maps == 1 { (SMALL, COLUMNS, 6.0) } else { ((20 - 20 % size.max(1)) as f32, filters.min(MOST), 3.0) };
+        let (filters, maps) = (filters.min(if maps == 1 { MOST_IN_GALLERY } else { MOST }), maps.min(MOST));
+        let square = |index: usize| {
+            let weights = self.weights.index_axis(Axis(0), index % filters);
+            Figure::image(weights.index_axis(Axis(0), index / filters), side, &|weight| signed(1.25 * weight / most))
+        };
+        let note = format!("{KEY} {}", left_out(filters * maps, self.weights.len() / (size * size).max(1)));
+        Figure::grid((0..filters * maps).map(square).collect(), columns.max(1), gap).noted(&note)
+    }
+}
+
 impl Network {
     /// The network's shape, and the weights of its first few nodes.
     pub fn figure(&self) -> Figure {
         let parameters = self.unrolled().len();
-        let title = format!(
-            "{}: {parameters} parameters, {:?} then {:?}",
-            shape_name(&self.sizes()),
-            self.activation,
-            self.output
-        );
+        let title =
+            format!("{}: {parameters} parameters, {:?} then {:?}", self.shape_name(), self.activation, self.output);
         self.first_nodes(2 * COLUMNS).unwrap_or_default().titled(&title)
     }
 
-    /// The weights of up to 120 nodes of the first layer, each as an image.
+    /// The weights of up to 120 nodes of the first layer, each as an image; or the first stage's filters.
     ///
     /// ```
     /// # use mnist_core::prelude::*;
@@ -42,7 +62,37 @@ impl Network {
     /// # Ok::<(), mnist_core::Error>(())
     /// ```
     pub fn show_weights(&self) -> Result<Figure> {
-        Ok(self.first_nodes(MOST_IN_GALLERY)?.titled("What each first-layer node looks for"))
+        let which = if self.convolutions.is_empty() { "first-layer node" } else { "filter of the first stage" };
+        Ok(self.first_nodes(MOST_IN_GALLERY)?.titled(&format!("What each {which} looks for")))
+    }
+
+    /// The input, and the maps that each convolution stage makes of it.
+    pub fn show_maps(&self, digit: &Digit) -> Result<Figure> {
+        ensure!(!self.convolutions.is_empty(), "{self:?} has no convolutions, and so no maps; use `show_activations`");
+        let stages = self
+            .stage_maps(digit)?
+            .noted("Each square is one filter's map: the bluer, the better the filter fits there.");
+        Ok(self
+            .input_image(digit, 140.0)?
+            .under("Input", HEADING)
+            .beside(stages)
+            .titled(&self.predict(digit)?.verdict().0))
+    }
+
+    fn stage_maps(&self, digit: &Digit) -> Result<Figure> {
+        let mut figure = Figure::default();
+        for (number, maps) in (1..).zip(self.maps(digit)?) {
+            let ((count, height, width), most) =
+                (maps.dim(), maps.fold(f32::MIN_POSITIVE, |most, a| most.max(a.abs())));
+            let tiles: Vec<_> =
+                maps.outer_iter().take(64).map(|map| Figure::image(map, 48.0, &|a| signed(a / most))).collect();
+            let (heading, note) = (
+                format!("Stage {number}: {} of {height}×{width}", counted(count, "map")),
+                left_out(tiles.len(), count),
+            );
+            figure = figure.above(Figure::grid(tiles, 8, 4.0).under(&heading, HEADING).noted(&note));
+        }
+        Ok(figure)
     }
 
     /// The input, each hidden layer's outputs, and the answer, for one digit.
@@ -61,8 +111,8 @@ impl Network {
                     .under(&format!("Hidden {}: {} nodes", l + 1, a.len()), HEADING),
             );
         }
-        Ok(figure
-            .beside(prediction.bars().under("Outputs", HEADING))
+        figure = figure.beside(prediction.bars().under("Outputs", HEADING));
+        Ok(if self.convolutions.is_empty() { figure } else { figure.above(self.stage_maps(digit)?) }
             .titled(&prediction.verdict().0)
             .noted("Each square is a node: the bluer, the more active."))
     }
@@ -101,6 +151,9 @@ impl Network {
 
     fn first_nodes(&self, most: usize) -> Result<Figure> {
         let (size, weights) = (self.picture_size()?, &self.layers[0].weights);
+        if let Some(stage) = self.convolutions.first() {
+            return Ok(stage.filters());
+        }
         let tiles: Vec<_> = weights.outer_iter().take(most).map(|node| node_image(node, size)).collect();
         let note = format!("{KEY} {}", left_out(tiles.len(), weights.nrows()));
         Ok(Figure::grid(tiles, COLUMNS, 4.0).noted(&note))

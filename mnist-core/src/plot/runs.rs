@@ -3,7 +3,6 @@
 use super::chart::{Chart, Series};
 use super::figure::Figure;
 use super::style::{BLUE, GREEN, GRID, ORANGE, RED, SERIES, WHITE, mix};
-use crate::network::shape_name;
 use crate::study::{GradientCheck, LayerCheck};
 use crate::train::{History, Point, Run};
 use std::borrow::Borrow;
@@ -23,7 +22,7 @@ impl History {
 impl Run {
     /// The training curves, and what went wrong if something did.
     pub fn figure(&self) -> Figure {
-        let (shape, seconds) = (shape_name(&self.network.sizes()), self.seconds);
+        let (shape, seconds) = (self.network.shape_name(), self.seconds);
         let title = match self.interrupted {
             true => format!("{shape}, interrupted after {}", self.epochs_done()),
             false => format!("{shape}, trained in {seconds:.2} s"),

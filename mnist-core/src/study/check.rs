@@ -1,11 +1,11 @@
 //! The gradient check: nudge each parameter both ways, and see how the cost moves.
 //!
-//! Both sides come from `network/pass.rs`: the claim from its backward pass, and the cost from its forward pass in float64.
+//! Both sides come from the pages in `network`: the claim from their backward pass, and the cost from `exact.rs`.
 
+use super::exact::{Exact, Place};
 use crate::data::Dataset;
 use crate::error::ensure;
-use crate::network::pass::{self, Pass};
-use crate::network::{Activation, Layer, Network};
+use crate::network::{Layer, Network};
 use crate::train::{CostFunction, Recipe};
 use crate::{Result, interrupt};
 use ndarray::Array1;
@@ -31,7 +31,7 @@ const MOST_IMAGES: usize = 10_000;
 /// ```
 #[derive(Clone)]
 pub struct GradientCheck {
-    /// One result per layer.
+    /// One result for each convolution stage, and then each layer.
     pub layers: Vec<LayerCheck>,
 }
 
@@ -52,22 +52,6 @@ pub struct LayerCheck {
     pub parameters: usize,
 }
 
-/// A parameter of a layer: its node, and the node that sends to it, which a bias lacks.
-#[derive(Clone, Copy)]
-struct Place {
-    to: usize,
-    from: Option<usize>,
-}
-
-/// A network in float64, with every image's pass through it.
-struct Exact<'a> {
-    recipe: &'a Recipe,
-    layers: Vec<Layer<f64>>,
-    activations: Vec<Activation>,
-    passes: Vec<Pass<f64>>,
-    targets: Vec<Vec<f64>>,
-}
-
 impl CostFunction {
     /// Checks backpropagation at θ. A few dozen images are plenty.
     pub fn check_gradient(&self, theta: &Array1<f32>) -> Result<GradientCheck> {
@@ -84,16 +68,16 @@ impl CostFunction {
     fn check(&self, theta: &Array1<f32>, claim: Option<&Network>) -> Result<GradientCheck> {
         let (network, images) = (self.network(theta)?, self.data.len());
         ensure!(images <= MOST_IMAGES, "{images} images are too many for a gradient check; use `.first(20)`");
-        let own = plain_gradient(&self.recipe, &network, &self.data)?;
-        let exact = Exact::new(&self.recipe, &network, &self.data)?;
+        let own = plain_gradient(&self.recipe, &network, &self.data)?.all_layers();
+        let exact = Exact::new(&self.recipe, &network, examples(&self.recipe, &network, &self.data)?)?;
 
         let mut layers = Vec::new();
-        for (l, claimed) in claim.unwrap_or(&own).layers.iter().enumerate() {
+        for (l, claimed) in claim.map_or_else(|| own.clone(), Network::all_layers).iter().enumerate() {
             let places = places(claimed);
             let count = (BUDGET / exact.work_per_slope(l)).clamp(8, 1000).min(places.len());
             let sample = (1..count).map(|k| &places[k * places.len() / count]);
             // A sample could miss a few wrong entries, so it includes where the claim is furthest from our own.
-            let gap = |place: &Place| (place.of(claimed) - place.of(&own.layers[l])).abs();
+            let gap = |place: &Place| (place.of(claimed) - place.of(&own[l])).abs();
             let suspect = places.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)));
 
             let mut slopes = Vec::new();
@@ -111,17 +95,17 @@ impl CostFunction {
 /// The cost's gradient, in the shape of the network. It is the mean of all the images' steps, reversed.
 pub(crate) fn plain_gradient(recipe: &Recipe, network: &Network, data: &Dataset) -> Result<Network> {
     let images = data.len() as f32;
-    let mut gradient: Vec<_> = network.layers.iter().map(|layer| layer.map(|_| 0.0)).collect();
+    let mut gradient = network.with_all_layers(network.all_layers().iter().map(|layer| layer.map(|_| 0.0)).collect());
     for (input, target) in examples(recipe, network, data)? {
         interrupt::check()?;
-        let pass = network.forward(&input)?;
-        let deltas = network.backward(&pass, &target.into(), recipe.loss);
-        pass::step(&mut gradient, &pass, &deltas, -1.0 / images);
+        let trace = network.forward(&input)?;
+        gradient.step(&trace, &network.backward(&trace, &target.into(), recipe.loss), -1.0 / images);
     }
-    for (slopes, layer) in gradient.iter_mut().zip(&network.layers) {
+    let mut slopes = gradient.all_layers();
+    for (slopes, layer) in slopes.iter_mut().zip(network.all_layers()) {
         slopes.weights.scaled_add(recipe.lambda / images, &layer.weights);
     }
-    Ok(network.with_layers(gradient))
+    Ok(network.with_all_layers(slopes))
 }
 
 /// Each image's input and target.
@@ -137,52 +121,6 @@ fn examples(recipe: &Recipe, network: &Network, data: &Dataset) -> Result<Vec<(V
 fn places(layer: &Layer) -> Vec<Place> {
     let senders = layer.bias.iter().map(|_| None).chain((0..layer.weights.ncols()).map(Some));
     senders.flat_map(|from| (0..layer.nodes()).map(move |to| Place { to, from })).collect()
-}
-
-impl Place {
-    fn of(self, layer: &Layer) -> f32 {
-        match self.from {
-            Some(from) => layer.weights[[self.to, from]],
-            None => layer.bias.as_ref().map_or(0.0, |bias| bias[self.to]),
-        }
-    }
-}
-
-impl<'a> Exact<'a> {
-    fn new(recipe: &'a Recipe, network: &Network, data: &Dataset) -> Result<Self> {
-        let layers: Vec<_> = network.layers.iter().map(|layer| layer.map(f64::from)).collect();
-        let activations = network.layer_activations();
-        let widened = |values: Vec<f32>| Vec::from_iter(values.into_iter().map(f64::from));
-        let run = |(input, target)| (pass::forward(&layers, &activations, widened(input).into()), widened(target));
-        let (passes, targets) = examples(recipe, network, data)?.into_iter().map(run).unzip();
-        Ok(Self { recipe, layers, activations, passes, targets })
-    }
-
-    /// The cost with one parameter of layer l nudged, less the penalty on all the others.
-    fn cost(&self, l: usize, Place { to, from }: Place, nudge: f64) -> f64 {
-        let mut total = 0.0;
-        for (before, target) in self.passes.iter().zip(&self.targets) {
-            // The nudge changes one sum, so the earlier layers need not run again.
-            let mut z = before.z[l].clone();
-            z[to] += nudge * from.map_or(1.0, |from| before.a[l][from]);
-            let after = pass::forward(&self.layers[l + 1..], &self.activations[l + 1..], self.activations[l].of(&z));
-            total += self.loss(after.z.last().unwrap_or(&z), after.output(), target);
-        }
-        let weight = from.map_or(0.0, |from| self.layers[l].weights[[to, from]] + nudge);
-        (total + f64::from(self.recipe.lambda) / 2.0 * weight * weight) / self.passes.len() as f64
-    }
-
-    fn loss(&self, z: &Array1<f64>, outputs: &Array1<f64>, target: &[f64]) -> f64 {
-        let output = self.activations[self.activations.len() - 1];
-        self.recipe.loss.terms(output, &z.to_vec(), &outputs.to_vec(), target, target.len()).iter().sum()
-    }
-
-    /// In multiplications, of which an activation is worth about sixty.
-    fn work_per_slope(&self, l: usize) -> usize {
-        let nodes: usize = self.layers[l..].iter().map(|layer| layer.weights.nrows()).sum();
-        let weights: usize = self.layers[l + 1..].iter().map(|layer| layer.weights.len()).sum();
-        2 * self.passes.len() * (60 * nodes + weights) + 4000
-    }
 }
 
 impl GradientCheck {

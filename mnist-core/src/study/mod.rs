@@ -3,6 +3,7 @@
 mod board;
 mod check;
 mod diagnosis;
+mod exact;
 mod sweep;
 mod tuning;
 

@@ -1,5 +1,6 @@
 //! Training: the recipe, the loop and its record. Begin with `fit.rs`.
 
+mod build;
 mod cost_function;
 mod diagnosis;
 mod fit;

@@ -8,6 +8,8 @@ impl Recipe {
     /// The network of Tariq Rashid's *Make Your Own Neural Network*: one update per image. About 97.4% on MNIST.
     pub fn per_sample() -> Self {
         Self {
+            convolution: Vec::new(),
+            filter_size: 5,
             hidden: vec![200],
             activation: Activation::Sigmoid,
             output: Activation::Sigmoid,
@@ -60,7 +62,13 @@ impl Recipe {
         Self { least_steps: 1200, for_handwriting: (true, true), ..recipe.weight_decay(0.1).epochs(9) }
     }
 
-    /// 99.5% on MNIST in minutes: a large network, strong distortions and many epochs.
+    /// 99.5% on MNIST in seconds: two convolution stages before a hidden layer, and distortions.
+    pub fn convolutional() -> Self {
+        let recipe = Self::accurate().convolution(&[16, 32]).hidden(&[128]).batch(128).learning_rate(0.008);
+        Self { least_steps: 800, ..recipe.weight_decay(0.05).epochs(5) }
+    }
+
+    /// 99.5% on MNIST without convolutions, in minutes: a large network, strong distortions and many epochs.
     pub fn thorough() -> Self {
         let distortion = Distortion::none().rotation(8.0).shift(1.0).scale(0.12).elastic(24.0).thickness(0.2);
         let recipe = Self::accurate().hidden(&[1024, 256, 128]).distort(distortion).label_smoothing(0.05);

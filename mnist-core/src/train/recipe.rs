@@ -5,13 +5,11 @@ use crate::Result;
 use crate::data::{Dataset, Distortion};
 use crate::error::{check_setting, ensure};
 use crate::network::start::Start;
-use crate::network::{Activation, Loss, Network, Preparation};
+use crate::network::{Activation, Loss};
 use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 use std::fmt;
 
 const MOST_EPOCHS: usize = 10_000_000;
-/// L-BFGS holds about thirty copies, which is 600 MB of these.
-const MOST_SEARCHED_WEIGHTS: f64 = 5e6;
 
 pub(crate) const LEFT_OUT: &str =
     "the preset's straightening and distortion are left out, since the images are not handwriting";
@@ -28,6 +26,10 @@ pub(crate) const LEFT_OUT: &str =
 #[derive(Clone)]
 #[must_use = "a recipe does nothing until you call `train`"]
 pub struct Recipe {
+    /// The filters in each convolution stage.
+    pub convolution: Vec<usize>,
+    /// Their height and width.
+    pub filter_size: usize,
     /// The nodes in each hidden layer.
     pub hidden: Vec<usize>,
     /// What the hidden nodes do with their sums.
@@ -87,6 +89,16 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// The number of filters in each convolution stage, such as `&[8, 16]`. The stages come before the hidden layers.
+    pub fn convolution(self, filters: &[usize]) -> Self {
+        Self { convolution: filters.to_vec(), ..self }
+    }
+
+    /// The filters' height and width, from 2 to 7.
+    pub fn filter_size(self, size: usize) -> Self {
+        Self { filter_size: size, ..self }
+    }
+
     /// The number of nodes in each hidden layer, such as `&[200]` or `&[256, 128]`.
     pub fn hidden(self, nodes: &[usize]) -> Self {
         Self { hidden: nodes.to_vec(), ..self }
@@ -215,60 +227,6 @@ impl Recipe {
         Self { quiet: true, ..self }
     }
 
-    /// The untrained network that [`Recipe::train`] starts from.
-    pub fn network(&self, data: &Dataset) -> Result<Network> {
-        data.required_labels()?;
-        let sizes = [&[data.pixels_per_image()], &self.hidden[..], &[data.classes()]].concat();
-        self.check_weights(sizes.windows(2).map(|pair| pair[0] as f64 * pair[1] as f64).sum())?;
-        let (image_size, straighten) = (Some(data.image_size()), self.suited_to(data).straighten);
-        Ok(Network {
-            layers: self.start.layers(&sizes, self.biases, self.seed)?,
-            activation: self.activation,
-            output: self.output,
-            preparation: Preparation { paper: self.paper, straighten, image_size },
-            class_names: data.names().to_vec(),
-        })
-    }
-
-    /// This recipe, less a preset's straightening and distortion if the images are not handwriting.
-    pub(crate) fn suited_to(&self, data: &Dataset) -> Self {
-        let (straightens, distorts) = self.for_handwriting;
-        if !(straightens || distorts) || data.looks_handwritten() {
-            return self.clone();
-        }
-        let distortion = if distorts { Distortion::none() } else { self.distortion };
-        Self {
-            straighten: self.straighten && !straightens,
-            distortion,
-            left_out: true,
-            for_handwriting: (false, false),
-            ..self.clone()
-        }
-    }
-
-    pub(crate) fn check_weights(&self, weights: f64) -> Result<()> {
-        ensure!(
-            !self.searches() || weights <= MOST_SEARCHED_WEIGHTS,
-            "{:?} keeps many copies of the weights, so {weights} are too many; the limit is {MOST_SEARCHED_WEIGHTS}. Use fewer hidden nodes",
-            self.optimiser
-        );
-        Ok(())
-    }
-
-    /// This recipe, with the settings that a network brings with it taken from that network.
-    pub(super) fn describing(&self, network: &Network) -> Self {
-        let sizes = network.sizes();
-        Self {
-            hidden: sizes[1..sizes.len() - 1].to_vec(),
-            activation: network.activation,
-            output: network.output,
-            biases: network.layers.iter().any(|layer| layer.bias.is_some()),
-            paper: network.preparation.paper,
-            straighten: network.preparation.straighten,
-            ..self.clone()
-        }
-    }
-
     /// A seed of its own for each sample in each epoch, so that no result depends on which thread came first.
     pub(crate) fn seed_for(&self, epoch: usize, sample: usize) -> u64 {
         let mix = |seed, more: usize| SmallRng::seed_from_u64(seed).next_u64() ^ more as u64;
@@ -353,6 +311,13 @@ impl Recipe {
             seed
         );
         settings.insert(3, ("batch", if self.batch == usize::MAX { "all".into() } else { self.batch.to_string() }));
+        let stages = named!(convolution, filter_size);
+        settings.splice(
+            0..0,
+            stages
+                .into_iter()
+                .map(|(name, value)| (name, if self.convolution.is_empty() { "0".into() } else { value })),
+        );
         settings.push(("early_stopping", self.patience.unwrap_or(0).to_string()));
         settings
     }

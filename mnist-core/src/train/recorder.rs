@@ -60,7 +60,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
             history: History::starting_at(trainer.begin()),
             stretches: stretches(trainer),
             samples_seen: 0,
-            next_frame: (network.sizes()[0] <= MOST_FILMED_PIXELS).then_some(0),
+            next_frame: (network.inputs() <= MOST_FILMED_PIXELS || !network.convolutions.is_empty()).then_some(0),
             best: None,
             stopped_early: false,
             on_point,

@@ -4,6 +4,7 @@ mod bad_input;
 #[cfg(feature = "formats")]
 mod cases;
 mod check_values;
+mod convolution;
 mod datasets;
 mod diagnosis;
 mod distortions;

@@ -36,6 +36,43 @@ fn a_version_1_file_still_opens() {
     }
 }
 
+/// The outputs were computed from the file by PyTorch, following `docs/formats.md`.
+#[test]
+fn a_version_2_file_still_opens() {
+    let network = Network::load(fixture("version-2.safetensors")).unwrap();
+    let prediction = network.predict(&TEST.digit(8).unwrap()).unwrap();
+    assert_eq!((network.convolutions.len(), network.class_names[9].as_str()), (2, "nine, \"9\" 九"));
+    let wanted =
+        [0.0398762, 0.00572309, 0.603959, 0.0104209, 0.0481801, 0.0496691, 0.0557416, 0.142265, 0.0423813, 0.00178432];
+    prediction.outputs.into_iter().zip(wanted).for_each(|(found, wanted)| assert_near(found, wanted, 1e-3));
+}
+
+#[test]
+fn a_network_always_saves_to_the_same_bytes_and_never_over_other_kinds_of_file() {
+    let (scratch, network) = (Scratch::new(), Network::load(fixture("version-2.safetensors")).unwrap());
+    network.save(scratch.path("a.SafeTensors")).unwrap();
+    assert_eq!(fs::read(scratch.path("a.SafeTensors")).unwrap(), fs::read(fixture("version-2.safetensors")).unwrap());
+    for name in ["x.csv", "x"] {
+        assert_refused(network.save(scratch.file(name, "data")), ".onnx");
+        assert_eq!(fs::read(scratch.path(name)).unwrap(), b"data");
+    }
+    network.save(scratch.path("a.onnx")).unwrap();
+    assert_refused(Network::load(scratch.path("a.onnx")), "ONNX");
+}
+
+/// The layers are called `inner`, `middle` and `head`, so only their shapes give the order. The outputs are PyTorch's.
+#[test]
+fn a_state_dict_loads_once_its_activation_is_named() {
+    assert_refused(Network::load(fixture("pytorch-dense.safetensors")), "load_pytorch");
+    let network = Network::load_pytorch(fixture("pytorch-dense.safetensors"), Activation::Tanh).unwrap();
+    let outputs = network.query(&Array1::linspace(0.0, 1.0, 16).to_vec()).unwrap();
+    outputs
+        .into_iter()
+        .zip([0.297421, 0.452285, 0.250294])
+        .for_each(|(found, wanted)| assert_near(found, wanted, 1e-4));
+    assert_refused(Network::load_pytorch(fixture("version-2.safetensors"), Activation::Relu), "nn.Linear");
+}
+
 #[test]
 fn other_files_are_not_taken_for_networks() {
     let (scratch, bytes) = (Scratch::new(), fs::read(fixture("version-1.safetensors")).unwrap());
@@ -43,7 +80,7 @@ fn other_files_are_not_taken_for_networks() {
         let place = memchr::memmem::find(&bytes, from.as_bytes()).unwrap();
         Network::load(scratch.file("edited", [&bytes[..place], to.as_bytes(), &bytes[place + to.len()..]].concat()))
     };
-    assert_refused(edited("\"version\":\"1\"", "\"version\":\"2\""), "update mnist-core");
+    assert_refused(edited("\"version\":\"1\"", "\"version\":\"3\""), "update mnist-core");
     assert_refused(edited("mnist-core", "other-tool"), "did not save");
     assert_refused(edited("2.weight", "3.weight"), "belong to no layer");
     assert_refused(edited("relu", "gelu"), "\"gelu\"");
@@ -61,9 +98,12 @@ fn saving_makes_a_missing_folder() {
 #[test]
 fn a_failed_save_leaves_the_old_file_alone() {
     let scratch = Scratch::new();
-    let (path, network) = (scratch.file("precious", "old"), Network::new(&[4, 2]).unwrap());
+    let (path, network) = (scratch.file("precious.safetensors", "old"), Network::new(&[4, 2]).unwrap());
     assert_refused(Network { layers: Vec::new(), ..network.clone() }.save(&path), "0 layers");
-    assert_refused(network.save(scratch.path("precious/net")), "not saved");
+    assert_refused(network.save(scratch.path("precious.safetensors/net.onnx")), "not saved");
+    let mut broken = network.clone();
+    broken.layers[0].weights[[1, 1]] = f32::NAN;
+    assert_refused(broken.save(&path), "NaN");
     let mut permissions = fs::metadata(&path).unwrap().permissions();
     permissions.set_readonly(true);
     fs::set_permissions(&path, permissions).unwrap();

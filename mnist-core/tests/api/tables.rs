@@ -128,7 +128,7 @@ fn a_bad_row_is_named_and_never_dropped() {
     assert_refused(edited(1, ",,"), "line 2, column 2: \"\"");
     assert_refused(edited(1, ","), "line 2 has 784 values, but the table has 785");
     assert_refused(edited(1, ",4294967296,"), "line 2 has the pixel 4294967");
-    assert_refused(edited(1, ".5,0,"), "label in row 2 is 2.5");
+    assert_refused(edited(1, ".5,0,"), "label in line 2 is 2.5");
     assert_refused(load(table(&TEST.first(2000), label_first) + "1,2\n"), "line 2001 has 2 values");
 }
 

@@ -14,6 +14,7 @@ from typing import Callable
 from rust_kernel import NOTEBOOKS, PRELUDE, Kernel, Outcome
 
 ONLINE = ["online_jax", "online_blas"]
+TORCH = ["torch"]
 # Each workload's description and peers.
 HEADLINE = {
     "per-sample": ("Per-sample, 784-200-10, 5 epochs", ONLINE),
@@ -21,6 +22,8 @@ HEADLINE = {
     "full-batch": ("Full-batch, 784-30-10, 5,000 images, 1,000 steps", ["batch_jax"]),
     "98": ("To 98%: `Recipe::fast()`", ["adam_jax"]),
     "99": ("To 99%: `Recipe::accurate()`", ["adam_jax"]),
+    "conv:8,16:5:28": ("To 99%: 8 and 16 filters, one epoch", TORCH),
+    "conv-99.5": ("To 99.5%: `Recipe::convolutional()`", TORCH),
     "score": ("Score 10,000 images, 784-200-10", ["score_numpy"]),
     "csv": ("Read `mnist_train.csv`, 110 MB", ["csv_polars"]),
     "load": ("Load all of MNIST", []),
@@ -36,7 +39,19 @@ WIDE = {
     "dense": ("One epoch, images without blank pixels", ONLINE),
     "sweep": ("Sweep of 25 one-epoch runs", []),
 }
-WORKLOADS: dict[str, tuple[str, list[str]]] = {**HEADLINE, **WIDE, "99.5": ("To 99.5%: `Recipe::thorough()`", [])}
+SHAPES = {
+    "conv:32,64:3:28": ("One epoch, 32 and 64 filters of 3×3", TORCH),
+    "conv:5,13:5:28": ("One epoch, 5 and 13 filters", TORCH),
+    "conv:16:5:28": ("One epoch, one stage of 16 filters", TORCH),
+    "conv:8,16:5:20": ("One epoch, 8 and 16 filters, 20×20 images", TORCH),
+    "conv:8,16:5:64": ("One epoch, 8 and 16 filters, 64×64 images", TORCH),
+    "conv-score": ("Score 10,000 images, 16 and 32 filters", TORCH),
+}
+LONG: dict[str, tuple[str, list[str]]] = {
+    "99.5": ("`Recipe::thorough()`", []),
+    "committee": ("A committee of convolutional networks", []),
+}
+WORKLOADS = {**HEADLINE, **WIDE, **SHAPES, **LONG}
 CELL = """let run: Run = Recipe::per_sample().hidden(&[{}]).train(&train)?;
 let score: Score = run.network.score(&test)?;
 run.figure().above(score.figure())"""
@@ -76,9 +91,12 @@ def kernel_seconds() -> dict[str, float]:
 
 @functools.cache
 def peer_seconds(peer: str, workload: str) -> list[float]:
-    return [
-        float(word) for word in last_line([sys.executable, str(Path(__file__).with_name("peers.py")), peer, workload])
-    ]
+    here = Path(__file__).parent
+    if peer == "torch":
+        command = [os.environ["TORCH_PYTHON"], str(here / "peers_torch.py"), workload]
+    else:
+        command = [sys.executable, str(here / "peers.py"), peer, workload]
+    return [float(word) for word in last_line(command)]
 
 
 def medians(cells: list[tuple[Kernel, str]], count: int) -> list[float]:
@@ -101,6 +119,8 @@ def relay_seconds(workload: str) -> tuple[float, str, float]:
 
 def row(workload: str) -> str:
     description, peers = WORKLOADS[workload]
+    # PyPI's PyTorch brings gigabytes of GPU code, so it is not installed with the other peers.
+    peers = [peer for peer in peers if peer != "torch" or "TORCH_PYTHON" in os.environ]
     if workload in ("empty-cell", "live"):
         ours, name, plain = relay_seconds(workload)
         return f"| {description} | {ours:.3g} s | | {name} {plain:.3g} s | {plain / ours:.2f}× |"
@@ -119,8 +139,8 @@ def row(workload: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="cargo lab bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"headline (the default), wide, or any of: {' '.join(WORKLOADS)}")
-    groups = {"headline": list(HEADLINE), "wide": list(WIDE)}
+    parser.add_argument("workloads", nargs="*", help=f"headline (the default), wide, shapes, or any of: {' '.join(WORKLOADS)}")
+    groups = {"headline": list(HEADLINE), "wide": list(WIDE), "shapes": list(SHAPES)}
     chosen = [name for word in parser.parse_args().workloads or ["headline"] for name in groups.get(word, [word])]
     if unknown := set(chosen) - set(WORKLOADS):
         parser.error(f"no such workload: {', '.join(unknown)}")

@@ -3,7 +3,6 @@
 Prints the seconds, without imports, loading or JAX's compilation, and then the seconds of JAX's first call.
 """
 
-import gzip
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 import polars
 from jax.scipy.ndimage import map_coordinates
+from peer_data import IMAGES, LABELS, PIXELS, TEST_IMAGES
 from scipy.linalg.blas import sger
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
@@ -23,16 +23,8 @@ from threadpoolctl import threadpool_limits
 Array = Any
 Layers = list[Any]
 State = tuple[Layers, Layers, Layers]
-DATA = Path(__file__).resolve().parents[3] / "data"
 RANDOM = np.random.default_rng(0)
-
-
-def idx(name: str, header: int) -> Array:
-    return np.frombuffer(gzip.decompress((DATA / f"{name}-ubyte.gz").read_bytes()), np.uint8)[header:]
-
-
-IMAGES, LABELS = idx("train-images-idx3", 16).reshape(-1, 784), idx("train-labels-idx1", 8)
-PIXELS, ONE_HOT = IMAGES / np.float32(255), np.eye(10, dtype=np.float32)[LABELS]
+ONE_HOT = np.eye(10, dtype=np.float32)[LABELS]
 
 
 def timed(work: Callable[[], object], runs: int) -> tuple[float, float]:
@@ -176,10 +168,10 @@ def adam_jax(workload: str) -> tuple[float, float]:
 
 
 def score_numpy(workload: str) -> tuple[float, float]:
-    (first, second), test = book_job(workload)[0], idx("t10k-images-idx3", 16).reshape(-1, 784)
+    first, second = book_job(workload)[0]
 
     def answers() -> Array:
-        inputs = test * np.float32(0.99 / 255) + np.float32(0.01)
+        inputs = TEST_IMAGES * np.float32(0.99 / 255) + np.float32(0.01)
         return (1 / (1 + np.exp(-(inputs @ first.T))) @ second.T).argmax(1)
 
     return timed(answers, 5)

@@ -3,6 +3,7 @@
 //! Everything here is behind safe functions on slices. The instruction set is chosen at run time.
 
 mod dense;
+pub(crate) mod filters;
 mod functions;
 mod slab;
 mod small;
@@ -10,6 +11,7 @@ mod sparse;
 mod team;
 #[cfg(test)]
 mod tests;
+mod tile;
 
 pub(crate) use dense::{
     add_outer_products, add_rows, add_scaled, add_to_rows, add_weighted_rows, dot, multiply, multiply_transposed,
@@ -19,6 +21,7 @@ pub(crate) use functions::{exp, ln_1p};
 pub(crate) use slab::{Slab, Slabs};
 pub(crate) use sparse::{SparseRows, keep_where};
 pub(crate) use team::{Team, cores};
+pub(crate) use tile::{Strided, add_product, lanes};
 
 use fearless_simd::Level;
 use std::sync::LazyLock;

@@ -60,6 +60,27 @@ impl Slab {
         Self { columns, rows, storage }
     }
 
+    /// Just this many floats, or a few more, that start on a cache line.
+    pub fn flat(length: usize) -> Self {
+        Self::zeros(1, 0..length)
+    }
+
+    /// Makes a flat slab at least this long. The values are then arbitrary.
+    pub fn grow(&mut self, length: usize) {
+        if self.rows * self.width() < length || self.storage.is_empty() {
+            *self = Self::flat(length);
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Which of the whole matrix's columns these are.
+    pub fn columns(&self) -> Range<usize> {
+        self.columns.clone()
+    }
+
     /// The same columns, with another number of rows.
     pub fn with_rows(&self, rows: usize) -> Self {
         Self::zeros(rows, self.columns.clone())

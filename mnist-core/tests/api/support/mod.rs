@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 pub static TRAIN: LazyLock<Dataset> = LazyLock::new(|| Dataset::mnist_train().unwrap());
 pub static TEST: LazyLock<Dataset> = LazyLock::new(|| Dataset::mnist_test().unwrap());
 pub static ACCURATE: LazyLock<Network> = LazyLock::new(|| train(Recipe::accurate(), &TRAIN).network);
+pub static CONVOLUTIONAL: LazyLock<Network> = LazyLock::new(|| train(Recipe::convolutional(), &TRAIN).network);
 
 pub fn train(recipe: Recipe, data: &Dataset) -> Run {
     recipe.quiet().train(data).unwrap()

@@ -1,0 +1,242 @@
+//! `network/convolution.rs` made fast. Backwards, at most one sum in four has a δ, and only those are visited.
+
+use super::simd::filters::{Geometry, Pool, Win, add_filter, add_patches, convolve};
+use super::simd::{Slab, lanes, vectorised};
+use crate::network::stages::MapShape;
+use crate::network::{Activation, Convolution};
+use ndarray::{Array1, Array4};
+use std::sync::Arc;
+
+/// A row of a first stage's filter is one vector of this length, so an image needs this much room after it.
+pub(super) const ROW: usize = 8;
+
+/// A stage's parameters, or their gradient.
+#[derive(Clone)]
+pub(super) struct Stage {
+    /// Filter after filter, each laid out like a patch of the input.
+    pub weights: Slab,
+    pub bias: Slab,
+    /// The weights again, for the forward pass. [`Stage::pack`] brings them up to date.
+    packed: Slab,
+    pub layout: Arc<Layout>,
+}
+
+pub(super) struct Layout {
+    pub input: MapShape,
+    pub output: MapShape,
+    size: usize,
+    /// The input's maps, padded to whole vectors unless it is the image.
+    input_depth: usize,
+    /// The length of a filter's row in `weights`.
+    row: usize,
+    /// Where each tap is in a filter, and which places in it are only padding.
+    places: Vec<usize>,
+    padding: Vec<usize>,
+    pub geometry: Geometry,
+}
+
+/// What some images did in a stage.
+#[derive(Default)]
+pub(super) struct Maps {
+    /// Image after image.
+    pub a: Slab,
+    pub e: Slab,
+    winners: Slab,
+    /// Each image's pools that are not blank.
+    pools: Vec<Vec<Pool>>,
+    /// The sums, or the δ, of the images in hand.
+    scratch: Slab,
+    wins: Vec<Win>,
+}
+
+impl Layout {
+    fn new(input: MapShape, output: MapShape, size: usize, is_first: bool) -> Self {
+        let (input_depth, vector_length) =
+            if is_first { (1, ROW) } else { (input.0.next_multiple_of(lanes()), lanes()) };
+        let (row, down) = ((size * input_depth).next_multiple_of(vector_length), input.2 * input_depth);
+        let in_row = || (0..size).flat_map(|x| (0..input.0).map(move |map| x * input_depth + map));
+        let places: Vec<_> = (0..size).flat_map(|y| in_row().map(move |place| y * row + place)).collect();
+        let in_input = |place: usize| (place / row * down + place % row) as u32;
+        let run_length = if input_depth == input.0 { size * input.0 } else { input.0 };
+        let geometry = Geometry {
+            runs: places.iter().step_by(run_length).map(|&place| in_input(place) as usize).collect(),
+            run_length,
+            vectors: (0..size * row).step_by(vector_length).map(in_input).collect(),
+            vector_length,
+            steps: [input_depth, down],
+            depth: output.0.next_multiple_of(lanes()),
+        };
+        let padding = (0..size * row).filter(|place| places.binary_search(place).is_err()).collect();
+        Self { input, output, size, input_depth, row, places, padding, geometry }
+    }
+
+    /// The floats that one image takes going in.
+    pub fn input_length(&self) -> usize {
+        self.input.1 * self.input.2 * self.input_depth
+    }
+
+    pub fn output_length(&self) -> usize {
+        self.output.1 * self.output.2 * self.geometry.depth
+    }
+
+    fn place_of(&self, (filter, map, y, x): (usize, usize, usize, usize)) -> usize {
+        (filter * self.size + y) * self.row + x * self.input_depth + map
+    }
+
+    /// Lists the pools, leaving out those of the first stage that lie on blank paper.
+    fn list_pools(&self, x: &[f32], pools: &mut Vec<Pool>) {
+        let ((_, height, width), [across, down]) = (self.output, self.geometry.steps);
+        let mut inked = vec![u32::from(across > 1); self.input.2];
+        pools.clear();
+        for y in 0..height {
+            if across == 1 {
+                inked.fill(0);
+                vectorised!(for row in x[2 * y * down..].chunks_exact(down).take(self.size + 1) {
+                    inked.iter_mut().zip(row).for_each(|(inked, pixel)| *inked |= pixel.to_bits());
+                });
+            }
+            let (Some(first), Some(last)) =
+                (inked.iter().position(|&ink| ink != 0), inked.iter().rposition(|&ink| ink != 0))
+            else {
+                continue;
+            };
+            let columns = first.saturating_sub(self.size).div_ceil(2)..width.min(last / 2 + 1);
+            pools.extend(columns.map(|x| Pool {
+                input: (2 * (y * down + x * across)) as u32,
+                output: ((y * width + x) * self.geometry.depth) as u32,
+            }));
+        }
+    }
+}
+
+impl Stage {
+    pub fn new(convolution: &Convolution, [input, output]: [MapShape; 2], is_first: bool) -> Self {
+        let layout = Arc::new(Layout::new(input, output, convolution.shape().1, is_first));
+        let mut weights = Slab::flat(output.0 * layout.size * layout.row);
+        let values = weights.values_mut();
+        convolution.weights.indexed_iter().for_each(|(index, &weight)| values[layout.place_of(index)] = weight);
+        let mut bias = Slab::flat(layout.geometry.depth);
+        bias.values_mut().iter_mut().zip(&convolution.bias).for_each(|(own, &bias)| *own = bias);
+        let mut stage = Self { weights, bias, packed: Slab::flat(layout.places.len() * layout.geometry.depth), layout };
+        stage.pack();
+        stage
+    }
+
+    pub fn to_convolution(&self) -> Convolution {
+        let Layout { input, output, size, .. } = *self.layout;
+        let weights = Array4::from_shape_fn((output.0, input.0, size, size), |index| {
+            self.weights.values()[self.layout.place_of(index)]
+        });
+        Convolution { weights, bias: Array1::from(self.bias.values()[..output.0].to_vec()) }
+    }
+
+    /// Room for a gradient.
+    pub fn without_packed(&self) -> Self {
+        Self {
+            weights: self.weights.clone(),
+            bias: self.bias.clone(),
+            packed: Slab::flat(0),
+            layout: self.layout.clone(),
+        }
+    }
+
+    pub fn pack(&mut self) {
+        let (Layout { output, size, row, places, geometry, .. }, group) = (&*self.layout, 2 * lanes());
+        let packed = self.packed.values_mut();
+        for (filter, weights) in self.weights.values().chunks_exact(size * row).take(output.0).enumerate() {
+            let first = filter / group * group;
+            let rows = packed[first * places.len()..].chunks_exact_mut(group.min(geometry.depth - first));
+            rows.zip(places).for_each(|(row, &place)| row[filter - first] = weights[place]);
+        }
+    }
+
+    /// Takes one image from `x` to place `slot` of the maps.
+    pub fn forward(&self, activation: Activation, x: &[f32], maps: &mut Maps, slot: usize) {
+        let (layout, length) = (&*self.layout, self.layout.output_length());
+        let (z, pools) = (&mut maps.scratch.values_mut()[..length], &mut maps.pools[slot]);
+        layout.list_pools(x, pools);
+        z.fill(0.0);
+        convolve(
+            &layout.geometry,
+            x,
+            self.packed.values(),
+            pools,
+            z,
+            &mut maps.winners.values_mut()[slot * length..][..length],
+        );
+        let (bias, a) =
+            (&self.bias.values()[..layout.geometry.depth], &mut maps.a.values_mut()[slot * length..][..length]);
+        vectorised! {
+            add_by_fours(z.chunks_exact_mut(bias.len()).zip(std::iter::repeat(bias)));
+            activation.of_rows(z, a, length);
+        }
+    }
+
+    /// From the errors of these images' maps: adds to the gradient, and to the errors of the input `x` if it has any.
+    pub fn backward(
+        &self,
+        activation: Activation,
+        x: &[f32],
+        maps: &mut Maps,
+        slots: std::ops::Range<usize>,
+        gradient: &mut Self,
+        mut input_errors: Option<&mut [f32]>,
+    ) {
+        let (layout, length, depth) = (&*self.layout, self.layout.output_length(), self.layout.geometry.depth);
+        let place = slots.start * length..slots.end * length;
+        let (deltas, winners) = (&mut maps.scratch.values_mut()[..place.len()], &maps.winners.values()[place.clone()]);
+        let bias = &mut gradient.bias.values_mut()[..layout.output.0];
+        vectorised! {
+            activation.times_slope_of_rows(&maps.e.values()[place.clone()], &maps.a.values()[place], deltas, length);
+            for deltas in deltas.chunks_exact(depth) {
+                bias.iter_mut().zip(deltas).for_each(|(bias, delta)| *bias += delta);
+            }
+        }
+        let filter_length = layout.size * layout.row;
+        let filters = self
+            .weights
+            .values()
+            .chunks_exact(filter_length)
+            .zip(gradient.weights.values_mut().chunks_exact_mut(filter_length));
+        for (filter, (weights, gradient)) in filters.take(layout.output.0).enumerate() {
+            let mut count = 0;
+            for (image, slot) in slots.clone().enumerate() {
+                let (start, first) = ((slot * layout.input_length()) as u32, image * length + filter);
+                let (deltas, winners, wins) = (&deltas[first..], &winners[first..deltas.len()], &mut maps.wins[..]);
+                // Without a branch, since half of them are zero at random.
+                for pool in &maps.pools[slot] {
+                    let delta = deltas[pool.output as usize];
+                    wins[count] = Win { patch: start + winners[pool.output as usize].to_bits(), delta };
+                    count += usize::from(delta.to_bits() << 1 != 0);
+                }
+            }
+            add_patches(&layout.geometry, &maps.wins[..count], x, gradient);
+            layout.padding.iter().for_each(|&place| gradient[place] = 0.0);
+            if let Some(errors) = &mut input_errors {
+                add_filter(&layout.geometry, &maps.wins[..count], weights, errors);
+            }
+        }
+    }
+}
+
+impl Maps {
+    /// Makes room for this many images, of which `together` go backwards at once.
+    pub fn resize(&mut self, layout: &Layout, images: usize, together: usize) {
+        for values in [&mut self.a, &mut self.e, &mut self.winners] {
+            values.grow(images * layout.output_length());
+        }
+        self.scratch.grow(together * layout.output_length());
+        self.pools.resize(images.max(self.pools.len()), Vec::new());
+        self.wins.resize(together * layout.output.1 * layout.output.2 + 1, Win::default());
+    }
+}
+
+/// Rows this short leave the compiler's own vector loop nothing to do.
+#[inline(always)]
+fn add_by_fours<'a>(rows: impl Iterator<Item = (&'a mut [f32], &'a [f32])>) {
+    for (sums, terms) in rows {
+        for (sums, terms) in sums.as_chunks_mut::<4>().0.iter_mut().zip(terms.as_chunks::<4>().0) {
+            *sums = [sums[0] + terms[0], sums[1] + terms[1], sums[2] + terms[2], sums[3] + terms[3]];
+        }
+    }
+}
