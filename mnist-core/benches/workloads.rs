@@ -101,6 +101,14 @@ fn measure(workload: &str, train: &Dataset, test: &Dataset) -> Result<(f64, f64)
             paper.write(&test.digit(0)?, (500.0, 900.0), 2000.0, photo::PEN).shaded(0).save_jpeg(&file("a.jpg"), 6);
             time(|| Digit::from_picture(file("a.jpg")))
         }
+        ["page"] => {
+            let write = |paper: photo::Photo, (k, digit)| {
+                paper.write(&digit, (900.0, 100.0 + 260.0 * k as f32), 280.0, photo::PEN)
+            };
+            let sheet = test.first(9).iter().enumerate().fold(photo::Photo::blank(1750, 2650, photo::PAPER), write);
+            sheet.on_desk(photo::WOOD, 8.0, 0.15).shaded(0).save_jpeg(&file("a.jpg"), 1);
+            time(|| Dataset::from_page(file("a.jpg")))
+        }
         _ => Err(std::io::Error::other(format!("there is no workload {workload:?}")).into()),
     }
 }

@@ -4,8 +4,24 @@
 mod photo;
 
 use mnist_core::prelude::*;
-use photo::{PAPER, PEN, Photo};
+use photo::{PAPER, PEN, Photo, WOOD};
 use std::path::Path;
+
+fn with_habits(mut digit: Digit) -> Digit {
+    let ([from_y, from_x], [to_y, to_x]) = match digit.label {
+        Some(1) => ([5.0, 13.5], [16.0, 5.0]),
+        Some(7) => ([15.0, 9.0], [14.0, 21.0]),
+        _ => return digit,
+    };
+    for ((y, x), ink) in digit.pixels.indexed_iter_mut() {
+        for share in (0..=20).map(|step| step as f32 / 20.0) {
+            let distance =
+                (from_y + share * (to_y - from_y) - y as f32).hypot(from_x + share * (to_x - from_x) - x as f32);
+            *ink = ink.max((1.6 - distance).min(1.0));
+        }
+    }
+    digit
+}
 
 fn main() -> mnist_core::Result<()> {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
@@ -13,17 +29,24 @@ fn main() -> mnist_core::Result<()> {
     Dataset::mnist_train()?.first(100).save(checkout.join("data/mnist_train_100.csv"))?;
     test.first(10).save(checkout.join("data/mnist_test_10.csv"))?;
 
+    // One writer's habits, which MNIST's writers do not share: a barred 7, and a 1 with a long upstroke.
     for label in 0..10 {
-        let index =
-            (30..).find(|&index| test.labels().is_some_and(|labels| labels[index] == label)).unwrap_or_default();
         let folder = pictures.join("by-label").join(label.to_string());
         std::fs::create_dir_all(&folder)?;
-        let photo = Photo::blank(160, 160, PAPER).write(&test.digit(index)?, (10.0, 20.0), 130.0, PEN);
-        photo.shaded(index as u64).save_jpeg(&folder.join("a.jpg"), 1);
+        let digits = test.only(&[label])?.straightened();
+        for (index, name) in ["a", "b", "c", "d", "e", "f"].into_iter().enumerate() {
+            let digit = with_habits(digits.digit(10 + index)?);
+            let photo = Photo::blank(140, 140, PAPER).write(&digit, (8.0, 12.0), 120.0, PEN);
+            photo.shaded(index as u64).save_jpeg(&folder.join(format!("{name}.jpg")), 1);
+        }
     }
     let paper = Photo::blank(480, 640, PAPER).ruled(90.0, [0.45, 0.6, 0.85]);
     let speckled = paper.paint(PEN, |y, x| 5.0 - (y - 400.0).hypot(x - 90.0));
-    speckled.write(&test.digit(0)?, (20.0, 260.0), 320.0, PEN).shaded(7).save_jpeg(&pictures.join("seven.jpg"), 1);
+    speckled
+        .write(&test.digit(0)?, (20.0, 260.0), 320.0, PEN)
+        .on_desk(WOOD, 9.0, 0.15)
+        .shaded(7)
+        .save_jpeg(&pictures.join("seven.jpg"), 1);
     photo::page(&test.first(30)).save_jpeg(&pictures.join("page.jpg"), 1);
 
     let run = Recipe::per_sample().train(&Dataset::mnist_train()?)?;

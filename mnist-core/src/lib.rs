@@ -59,7 +59,7 @@ pub mod plotters {
 /// Everything a notebook needs: `use mnist_core::prelude::*;`
 pub mod prelude {
     pub use crate::ErrorKind;
-    pub use crate::data::{Dataset, Digit, Distortion, ImagesIn, LabelColumn, LabelOrder, Labels, Pictures};
+    pub use crate::data::{Dataset, Digit, Distortion, Framing, ImagesIn, LabelColumn, LabelOrder, Labels, Pictures};
     pub use crate::network::{Activation, Convolution, Layer, Loss, Network, Preparation};
     #[cfg(feature = "photo")]
     pub use crate::photo::{Page, Stages};

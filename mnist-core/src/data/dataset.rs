@@ -203,6 +203,12 @@ impl Dataset {
         Some(&self.ids.as_ref()?.values)
     }
 
+    /// Adds to what the data set says of its origin.
+    #[cfg(feature = "photo")]
+    pub(crate) fn note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+
     /// The index must be in range.
     pub(crate) fn digit_at(&self, index: usize) -> Digit {
         let mut pixels = Array2::zeros(self.size);

@@ -6,7 +6,9 @@ mod classes;
 mod dataset;
 mod digit;
 mod distortion;
+pub(crate) mod examples;
 pub(crate) mod file;
+mod framing;
 mod heading;
 mod idx;
 mod load;
@@ -25,6 +27,7 @@ pub(crate) mod unpack;
 pub use dataset::{Dataset, Digits};
 pub use digit::Digit;
 pub use distortion::Distortion;
+pub use framing::Framing;
 pub use load::{ImagesIn, LabelColumn, LabelOrder, Labels, Loader, Pictures};
 
 pub(crate) use classes::check_names;

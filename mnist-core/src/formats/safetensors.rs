@@ -1,5 +1,6 @@
 //! Saved networks: safetensors, with tensors named as in PyTorch's `nn.Sequential`. `docs/formats.md` has the details.
 
+use crate::data::Framing;
 use crate::data::refused::refuse_by_name;
 use crate::error::{bail, ensure};
 use crate::network::{Activation, Convolution, Layer, Network, Preparation};
@@ -53,7 +54,7 @@ pub(super) fn write(network: &Network) -> Vec<u8> {
 
 fn metadata(network: &Network) -> BTreeMap<&'static str, String> {
     let name_of = |activation| ACTIVATIONS.iter().find(|named| named.1 == activation).expect("all are listed").0.into();
-    let Preparation { paper, straighten, image_size } = network.preparation;
+    let Preparation { paper, straighten, image_size, framing } = network.preparation;
     // What version 1 can hold is saved as that, so that it opens in every release.
     let is_version_1 = network.convolutions.is_empty() && network.class_names.is_empty();
     let mut metadata = BTreeMap::from([
@@ -65,6 +66,9 @@ fn metadata(network: &Network) -> BTreeMap<&'static str, String> {
         ("straighten", straighten.to_string()),
         ("image_size", image_size.map_or(String::new(), |(height, width)| format!("{height}x{width}"))),
     ]);
+    if let Some(Framing { size, boldness, upright, stretched }) = framing {
+        metadata.insert("framing", json!((size, boldness, upright, stretched)).to_string());
+    }
     if !is_version_1 {
         metadata.insert("stages", network.convolutions.len().to_string());
         metadata.insert("class_names", json!(network.class_names).to_string());
@@ -111,12 +115,17 @@ pub(super) fn read(bytes: &[u8]) -> Result<Network> {
     let activation =
         |key| ACTIVATIONS.iter().find(|named| named.0 == text(key)).map(|named| named.1).ok_or_else(|| unknown(key));
     let size = |(height, width): (&str, &str)| Some((height.parse().ok()?, width.parse().ok()?));
+    let framing = |(size, boldness, upright, stretched)| Framing { size, boldness, upright, stretched };
     let preparation = Preparation {
         paper: text("paper").parse().map_err(|_| unknown("paper"))?,
         straighten: text("straighten").parse().map_err(|_| unknown("straighten"))?,
         image_size: text("image_size")
             .split_once('x')
             .map(|pair| size(pair).ok_or_else(|| unknown("image_size")))
+            .transpose()?,
+        framing: Some(text("framing"))
+            .filter(|text| !text.is_empty())
+            .map(|text| serde_json::from_str(text).map(framing).map_err(|_| unknown("framing")))
             .transpose()?,
     };
     Ok(Network {

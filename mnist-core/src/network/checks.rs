@@ -24,7 +24,7 @@ impl Network {
                     || ((h, w) != (height, width) && self.preparation.image_size == Some((h, w))) =>
             {
                 bail!(
-                    BadData: "the images are {height}×{width}, but the network reads {h}×{w}; train one on images of this size, or use `.resized({h}, {w})?` on the data set"
+                    BadData: "the images are {height}×{width}, but the network reads {h}×{w}; for photos or MNIST's digits use `.prepared_for(&network)?` on the digit or the data set. Otherwise use `.resized({h}, {w})?` on the data set, or train on images of this size"
                 )
             }
             None if height * width != inputs => {

@@ -11,6 +11,7 @@ pub(crate) mod pass;
 mod preparation;
 pub(crate) mod stages;
 pub(crate) mod start;
+mod suiting;
 pub(crate) mod trace;
 
 pub use activation::Activation;

@@ -1,6 +1,6 @@
 //! From an image to a network's input.
 
-use crate::data::{Digit, Distortion, Variation};
+use crate::data::{Digit, Distortion, Framing, Variation};
 use crate::engine::{Warper, simd::scale};
 
 /// How an image becomes a network's input. The network carries it, so training and scoring always agree.
@@ -20,6 +20,8 @@ pub struct Preparation {
     pub straighten: bool,
     /// The height and width of the training images, where they are known.
     pub image_size: Option<(usize, usize)>,
+    /// How the digits sat in them, if not as in MNIST. Only `prepared_for` uses it.
+    pub framing: Option<Framing>,
 }
 
 impl Preparation {

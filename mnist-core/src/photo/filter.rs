@@ -1,12 +1,20 @@
 //! Neighbourhood operations on a picture.
 
-use ndarray::{Array2, Zip, s};
+use ndarray::{Array2, Axis, Zip, s};
 
 /// Fills in everything dark that a square of this radius does not fit into, which leaves the bare paper.
 pub(super) fn closed(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
-    let turned = |picture: Array2<f32>| picture.t().as_standard_layout().into_owned();
-    let brightest = brightest_down(&turned(brightest_down(picture, radius)), radius);
-    -brightest_down(&turned(brightest_down(&-brightest, radius)), radius)
+    let brightest = brightest_down(&turned(&brightest_down(picture, radius)), radius);
+    -brightest_down(&turned(&brightest_down(&-brightest, radius)), radius)
+}
+
+/// Rows for columns. A band of rows at a time stays in the cache.
+pub(super) fn turned(picture: &Array2<f32>) -> Array2<f32> {
+    let mut turned = Array2::zeros((picture.ncols(), picture.nrows()));
+    for (mut columns, rows) in turned.axis_chunks_iter_mut(Axis(1), 16).zip(picture.axis_chunks_iter(Axis(0), 16)) {
+        columns.assign(&rows.t());
+    }
+    turned
 }
 
 /// The largest value within `radius` rows of each pixel. The window doubles with each pass.

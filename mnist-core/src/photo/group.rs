@@ -1,6 +1,10 @@
-//! Decides which strokes form a digit.
+//! Decides which strokes form a digit, and in which order the digits are read.
 
+use super::filter::quantile;
+use super::hand::{Hand, is_writing};
 use super::stroke::{Stroke, most_prominent, union};
+use super::touching::{self, gain_apart};
+use ndarray::Array2;
 
 /// The most prominent stroke, with those that belong to it.
 pub(super) fn main_digit(mut strokes: Vec<Stroke>, picture: (usize, usize)) -> Option<Stroke> {
@@ -16,69 +20,105 @@ pub(super) fn main_digit(mut strokes: Vec<Stroke>, picture: (usize, usize)) -> O
     is_writing(&digit, picture).then_some(digit)
 }
 
-/// Every digit, row by row from the top, each row from the left.
-pub(super) fn rows_of_digits(mut strokes: Vec<Stroke>, picture: (usize, usize)) -> Option<Vec<Vec<Stroke>>> {
-    if strokes.iter().any(|stroke| !stroke.hugs_edge(picture) && is_writing(stroke, picture)) {
-        strokes.retain(|stroke| {
-            !stroke.hugs_edge(picture)
-                || (stroke.size() < picture.0.min(picture.1) as f32 / 4.0 && is_writing(stroke, picture))
-        });
-    }
-    let tall = typical_height(strokes.iter().filter(|stroke| is_writing(stroke, picture)))?;
-    strokes.retain(|stroke| (0.1 * tall..3.0 * tall).contains(&stroke.size()));
+/// The digits, and the other marks that are large enough to notice. `caution` counts against cutting a mark in two.
+pub(super) fn digits(mut strokes: Vec<Stroke>, ink: &Array2<f32>, hand: Hand, caution: f32) -> [Vec<Stroke>; 2] {
+    let tall = hand.tall;
+    strokes.retain(|stroke| stroke.size() > 0.1 * tall);
+    let (mut others, strokes): (Vec<_>, Vec<_>) = strokes.into_iter().partition(|mark| hand.disowns(mark, ink.dim()));
 
     // Heaviest first, so that each piece finds its digit there already.
-    let mut digits: Vec<Stroke> = Vec::new();
+    let mut marks: Vec<Stroke> = Vec::new();
     for stroke in strokes {
         let gaps =
-            digits.iter().enumerate().filter_map(|(index, digit)| Some((index, joining_gap(digit, &stroke, tall)?)));
+            marks.iter().enumerate().filter_map(|(index, mark)| Some((index, joining_gap(mark, &stroke, tall, ink)?)));
         match gaps.min_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((index, _)) => digits[index].absorb(stroke),
-            None => digits.push(stroke),
+            Some((index, _)) => marks[index].absorb(stroke),
+            None => marks.push(stroke),
         }
     }
-    digits.retain(|digit| digit.height() > 0.4 * tall);
-    digits.sort_by_key(|digit| digit.bounds[1]);
+    let is_digit = |mark: &Stroke| {
+        let is_clearly_one = || {
+            let nearest = touching::nearest(mark, ink);
+            // Any scratch looks like a 1.
+            nearest.label != 1 && nearest.likeness > 0.88
+        };
+        match mark.height() / tall {
+            _ if !is_writing(mark, ink.dim()) => false,
+            0.45..2.5 => true,
+            0.3.. => is_clearly_one(),
+            _ => false,
+        }
+    };
+    let (digits, rest): (Vec<_>, Vec<_>) = marks.into_iter().partition(is_digit);
+    others.extend(rest);
+    others.retain(|mark| mark.height() > 0.25 * tall);
+    // Someone who leaves wide gaps seldom lets two digits touch.
+    let rows = in_rows(digits);
+    let gaps = rows.iter().flat_map(|row| row.array_windows().map(|[left, right]| -left.overlap(right, 1) / tall));
+    let caution = caution + 0.12 * (quantile(gaps.collect(), 0.5) - 0.5).clamp(0.0, 0.5);
+    [rows.into_iter().flatten().flat_map(|mark| touching::split(mark, ink, caution)).collect(), others]
+}
 
-    // Each digit follows the row's last one, so a row may slope.
+/// How many digits there are beyond doubt, in a picture that is meant to have one.
+pub(super) fn count_clear_digits(strokes: &[Stroke], ink: &Array2<f32>, hand: Hand) -> usize {
+    const CAUTION: f32 = 0.08;
+    let [mut digits, _] = digits(strokes.to_vec(), ink, hand, CAUTION);
+    let Some(main) = main_digit(strokes.to_vec(), ink.dim()).filter(|_| digits.len() > 1) else { return 1 };
+    let whole = touching::nearest(&main, ink).likeness;
+    digits.retain(|digit| {
+        // A part of the main digit must look more like a digit than all of it does.
+        let least = if digit.mass < main.mass && digit.overlap(&main, 0).min(digit.overlap(&main, 1)) > 0.0 {
+            whole
+        } else {
+            0.0
+        };
+        let is_comparable =
+            digit.height() > 0.45 * main.height().min(2.0 * hand.tall) && digit.depth > 0.6 * main.depth;
+        // The edge of the picture may cut through a neighbour.
+        is_comparable && digit.contact(ink.dim()) == 0.0 && touching::nearest(digit, ink).likeness > least.max(0.8)
+    });
+    digits.len()
+}
+
+/// Row by row from the top, each row from the left.
+pub(super) fn in_rows(mut digits: Vec<Stroke>) -> Vec<Vec<Stroke>> {
+    digits.sort_by_key(|digit| digit.bounds[1] + digit.bounds[3]);
+    // Each digit follows the row's last ones, so a row may slope.
     let mut rows: Vec<Vec<Stroke>> = Vec::new();
     for digit in digits {
-        let share = |last: &Stroke| last.overlap(&digit, 0) / last.height().min(digit.height());
-        let shares = rows.iter().enumerate().map(|(index, row)| (index, share(&row[row.len() - 1])));
-        match shares.filter(|&(_, share)| share > 0.2).max_by(|a, b| a.1.total_cmp(&b.1)) {
+        let share = |other: &Stroke| other.overlap(&digit, 0) / other.height().min(digit.height());
+        let best = |row: &Vec<Stroke>| row.iter().rev().take(2).map(share).fold(0.0, f32::max);
+        let shares = rows.iter().map(best).enumerate();
+        match shares.filter(|&(_, share)| share > 0.25).max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((index, _)) => rows[index].push(digit),
             None => rows.push(vec![digit]),
         }
     }
     rows.sort_by_key(|row| row[0].bounds[0] + row[0].bounds[2]);
-    (!rows.is_empty()).then_some(rows)
+    rows
 }
 
-/// The gap to a digit that this stroke could be a part of: as a small piece nearby, or one above, below or within it.
-fn joining_gap(digit: &Stroke, stroke: &Stroke, tall: f32) -> Option<f32> {
+/// The gap to a digit that this stroke is a part of, if it is.
+fn joining_gap(digit: &Stroke, stroke: &Stroke, tall: f32, ink: &Array2<f32>) -> Option<f32> {
     let [top, left, bottom, right] = union(digit.bounds, stroke.bounds);
-    let stays_digit_sized = (bottom - top) as f32 <= 1.3 * tall.max(digit.height())
-        && (right - left) as f32 <= 1.4 * tall.max(digit.width());
-    let is_piece = stroke.height().min(digit.height()) < 0.55 * tall;
+    let (height, width) = ((bottom - top) as f32, (right - left) as f32);
+    if height > 1.35 * tall.max(digit.height())
+        || width > (1.4 * tall.max(digit.height())).max(digit.width() + 0.1 * tall)
+    {
+        return None;
+    }
+    let gap = digit.gap(stroke, 0.35 * tall.max(digit.height()))?;
     let is_stacked = digit.overlap(stroke, 1) > 0.5 * digit.width().min(stroke.width());
-    let reach = if is_piece || is_stacked { 0.35 } else { 0.05 };
-    if stays_digit_sized { digit.gap(stroke, reach * tall) } else { None }
-}
-
-/// The median by ink, which specks do not move.
-fn typical_height<'a>(strokes: impl Iterator<Item = &'a Stroke>) -> Option<f32> {
-    let mut strokes: Vec<_> = strokes.collect();
-    strokes.sort_by(|a, b| a.height().total_cmp(&b.height()));
-    let mut left = strokes.iter().map(|stroke| stroke.mass).sum::<f32>() / 2.0;
-    let passes_half = |stroke: &&Stroke| {
-        left -= stroke.mass;
-        left <= 0.0
+    let could_stand_alone = |mark: &Stroke| {
+        let is_upright = mark.height() > 0.7 * mark.width() && !is_stacked;
+        mark.height() > 0.6 * height.max(tall) || (mark.height() > 0.3 * tall && is_upright)
     };
-    strokes.into_iter().find(passes_half).map(Stroke::height)
-}
-
-/// Not a speck: large enough to read, and no filled dot unless it fills the picture.
-fn is_writing(stroke: &Stroke, (height, width): (usize, usize)) -> bool {
-    let is_dot = stroke.mass > 0.45 * stroke.size().powi(2) && stroke.size() < 0.4 * height.min(width) as f32;
-    stroke.height() >= 10.0 && !is_dot
+    if !could_stand_alone(digit) || !could_stand_alone(stroke) {
+        return Some(gap);
+    }
+    // The two strokes of a 4, or two digits close together?
+    let is_near = gap < 0.2 * height && width < 1.3 * height;
+    // A low mark that all but touches a digit is more likely its loop.
+    let is_loop = stroke.height().min(digit.height()) < 0.75 * height && gap < 0.1 * height;
+    (is_near && gain_apart([digit, stroke], ink) < if is_loop { 0.06 } else { -0.02 }).then_some(gap)
 }

@@ -24,14 +24,35 @@ struct Marks {
     depth: f32,
 }
 
-/// How much ink each pixel has, with the darkest near 1, and the strokes that it forms.
-pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> {
+pub(super) struct Ink {
+    /// How much each pixel has, with the darkest near 1.
+    pub amounts: Array2<f32>,
+    /// The least that makes a stroke.
+    pub threshold: f32,
+    /// The bounds of blots and frames, which are no strokes.
+    pub set_aside: Vec<[usize; 4]>,
+    /// The most that is only grain.
+    noise: f32,
+}
+
+impl Ink {
+    pub fn strokes(&self) -> Vec<Stroke> {
+        stroke::find(&self.amounts, self.threshold)
+    }
+
+    /// The marks that can be seen, but are too pale to be strokes.
+    pub fn pale_marks(&self) -> impl Iterator<Item = Stroke> {
+        let is_pale = |mark: &Stroke| mark.pixels.iter().all(|&place| self.amounts[place] <= self.threshold + 0.12);
+        stroke::find(&self.amounts, self.noise.max(PALE / 2.0)).into_iter().filter(is_pale)
+    }
+}
+
+pub(super) fn find(picture: &Array2<f32>) -> Option<(Ink, Vec<Stroke>)> {
     let picture = smoothed(picture);
     // Light ink becomes dark ink on paper that is at least mid-grey.
     let picture = if ink_is_dark(&picture) { picture } else { 1.0 - picture / 2.0 };
     // First allow for the thickest pen there could be. Then, knowing the pen, leave out broader marks: shadows.
-    let (height, width) = picture.dim();
-    let widest = (height.min(width) / 4).max(height.max(width) / 8).max(1);
+    let widest = widest_pen(picture.dim());
     let mut first = narrower_than(&picture, widest)?;
     if first.depth < FAINT {
         first = narrower_than(&picture, widest.div_ceil(3)).filter(|narrow| narrow.depth > 0.55 * first.depth)?;
@@ -40,48 +61,100 @@ pub(super) fn find(picture: &Array2<f32>) -> Option<(Array2<f32>, Vec<Stroke>)> 
     let pen =
         most_prominent(&cores, picture.dim()).map_or(f32::MAX, |core| stroke_width(&cores[core].cut_from(&first.ink)));
     let radius = (2.5 * pen + 3.0) as usize;
-    let Marks { ink, noise, depth } =
+    let Marks { mut ink, noise, depth } =
         (radius < widest).then(|| narrower_than(&picture, radius)).flatten().unwrap_or(first);
 
-    let strokes = stroke::find(&ink, noise.max(PALE));
+    // Of a solid blot, such as a logo or a punched hole, only slivers would be left.
+    let is_blot = |core: &&Stroke| {
+        let (area, spanned) = (core.pixels.len() as f32, core.rows().map(|(_, row)| row.len()).sum::<usize>() as f32);
+        core.size() > radius as f32 && area > 0.7 * core.size().powi(2) && area > 0.98 * spanned
+    };
+    let mut blots = Vec::new();
+    for &Stroke { bounds: [top, left, bottom, right], .. } in cores.iter().filter(is_blot) {
+        let [down, across] = [(top, bottom, ink.nrows()), (left, right, ink.ncols())]
+            .map(|(start, end, all)| start.saturating_sub(3)..all.min(end + 3));
+        ink.slice_mut(s![down, across]).fill(0.0);
+        blots.push([top, left, bottom, right]);
+    }
+
+    let mut ink = Ink { set_aside: blots, amounts: ink, threshold: noise.max(PALE), noise };
+    let mut strokes = ink.strokes();
     // A paler mark that joins the writing and runs off the picture is a narrow shadow, such as the pen's.
-    let shadow = strokes[most_prominent(&strokes, ink.dim())?].ink_at_edge(&ink);
-    let strokes = if (PALE..0.7).contains(&shadow) { stroke::find(&ink, shadow + 0.08) } else { strokes };
+    let end = strokes[most_prominent(&strokes, picture.dim())?].part_at_edge(&ink.amounts);
+    let shadow =
+        end.as_ref().map_or(0.0, |end| end.pixels.iter().fold(0.0, |most, &place| ink.amounts[place].max(most)));
+    if (PALE..0.7).contains(&shadow) && end.is_some_and(|end| end.pen() > 1.5 * pen) {
+        ink.threshold = shadow + 0.08;
+        strokes = ink.strokes();
+    }
     // If it is all faint and runs off the picture, it is only the rim of a shadow.
     (depth >= FAINT || shadow < 0.7).then_some((ink, strokes))
 }
 
-/// Ink is the few pixels far from the typical shade around them, so it decides the sign of the third moment.
+/// Ink is narrow, and far from the typical shade around it. The edge of a shadow is only the one, and the paper between
+/// two strokes only the other.
 fn ink_is_dark(picture: &Array2<f32>) -> bool {
     const SIDE: usize = 16;
+    let factor = (picture.len() / 40_000).isqrt().max(1);
+    let picture = resize(picture.view(), (picture.nrows().div_ceil(factor), picture.ncols().div_ceil(factor)));
     let small = resize(picture.view(), (SIDE, SIDE));
     // The largest window centred on the place: its median follows the edge of a shadow or a table exactly.
     let around = |place: usize| (2 * place).saturating_sub(SIDE - 1)..SIDE.min(2 * place + 1);
-    let typical = |(y, x)| {
-        quantile(around(y).flat_map(|y| around(x).map(move |x| (y, x))).map(|place| small[place]).collect(), 0.5)
-    };
-    let paper = resize(Array2::from_shape_fn((SIDE, SIDE), typical).view(), picture.dim());
-    let moment = |sum, place, pixel: &f32, paper: &f32| {
-        sum + f64::from((pixel - paper).powi(3) * centrality(place, picture.dim()).powi(2))
-    };
-    Zip::indexed(picture).and(&paper).fold(0.0, moment) <= 0.0
+    let typical = |(y, x)| quantile(small.slice(s![around(y), around(x)]).iter().copied().collect(), 0.5);
+    let typical = resize(Array2::from_shape_fn((SIDE, SIDE), typical).view(), picture.dim());
+    let [dark, light] = [1.0, -1.0].map(|sign| {
+        let picture = sign * &picture;
+        let paper = closed(&picture, widest_pen(picture.dim()));
+        Zip::indexed(&picture).and(&paper).and(&typical).fold(0.0, |sum, place, pixel, paper, typical| {
+            let depth = (paper.min(sign * typical) - pixel).max(0.0);
+            // Weighed by its edges, so that a broad patch of light does not outweigh a pen.
+            let edge = picture.get((place.0 + 1, place.1 + 1)).map_or(0.0, |next| (next - pixel).abs());
+            sum + (depth * centrality(place, picture.dim())).powi(2) * edge
+        })
+    });
+    dark >= light
+}
+
+/// The radius of the thickest pen there could be.
+fn widest_pen((height, width): (usize, usize)) -> usize {
+    (height.min(width) / 4).max(height.max(width) / 8).max(1)
+}
+
+/// What bare paper measures as ink: on average, and at most beyond that.
+struct Grain {
+    floor: f32,
+    noise: f32,
+}
+
+impl Grain {
+    /// It is measured low in the range, which ink does not reach even in a tight crop.
+    fn of(sample: Vec<f32>) -> Self {
+        let (low, middle) = (quantile(sample.clone(), 0.05), quantile(sample, 0.35));
+        let deviation = (middle - low) / 1.26;
+        Self { floor: middle + 0.39 * deviation, noise: (6.0 * deviation).max(FAINTEST) }
+    }
 }
 
 /// The marks that a square of this radius does not fit into.
 fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<Marks> {
-    let mut ink = closed(picture, radius);
+    let paper = closed(picture, radius);
     // A shadow dims ink and paper alike, so the ratio counts.
-    Zip::from(&mut ink).and(picture).for_each(|paper, pixel| *paper = (*paper - pixel) / paper.max(0.1));
-    let sample: Vec<_> = ink.iter().step_by(ink.len() / 20_000 + 1).copied().collect();
-    // The paper's grain is measured low in the range, which ink does not reach even in a tight crop.
-    let (low, middle) = (quantile(sample.clone(), 0.05), quantile(sample, 0.35));
-    let grain = (middle - low) / 1.26;
-    let floor = middle + 0.39 * grain;
-    ink.mapv_inplace(|ink| (ink - floor).max(0.0));
-    let noise = (6.0 * grain).max(FAINTEST);
-    let darkest = |ink: &Array2<f32>| {
-        // At the very edge there may be something darker than the pen.
-        let [down, across] = [ink.nrows(), ink.ncols()].map(|length| length / 12..length - length / 12);
+    let mut ink = Zip::from(&paper).and(picture).map_collect(|paper, pixel| (paper - pixel) / paper.max(0.1));
+    let sample = |values: &Array2<f32>| {
+        Vec::from_iter(values.as_slice().expect("standard layout").iter().step_by(values.len() / 20_000 + 1).copied())
+    };
+    let shade = 0.6 * quantile(sample(&paper), 0.9);
+    let [lit, shaded] = [false, true].map(|is_shaded| {
+        let pairs = sample(&paper).into_iter().zip(sample(&ink));
+        Grain::of(pairs.filter(|&(paper, _)| (paper < shade) == is_shaded).map(|(_, ink)| ink).collect())
+    });
+    // Deep shade is grainier, so more is taken off there.
+    let (noise, shaded_floor) = (lit.noise, lit.floor.max(shaded.floor + shaded.noise - lit.noise));
+    ink.zip_mut_with(&paper, |ink, &paper| {
+        *ink = (*ink - if paper < shade { shaded_floor } else { lit.floor }).max(0.0)
+    });
+    let darkest_within = |ink: &Array2<f32>, part: usize| {
+        let [down, across] = [ink.nrows(), ink.ncols()].map(|length| length / part..length - length / part);
         let marks: Vec<_> = ink.slice(s![down, across]).iter().copied().filter(|&ink| ink > noise / 2.0).collect();
         let few = (ink.len().isqrt() / 8).min(marks.len() / 4);
         let share = 1.0 - few as f64 / marks.len().max(1) as f64;
@@ -89,8 +162,10 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<Marks> {
         let least = 0.2 * quantile(marks.clone(), 1.0);
         Some(quantile(marks, share).max(least)).filter(|&darkest| darkest > noise)
     };
+    // At the very edge there may be something darker than the pen, so it counts only if the middle is blank.
+    let darkest = |ink: &Array2<f32>| darkest_within(ink, 12).or_else(|| darkest_within(ink, 40));
     let faint = (0.2 * darkest(&ink)?).max(noise / 2.0);
-    rules::erase(&mut ink, faint);
+    rules::erase(&mut ink, faint, f32::MAX);
     let darkest = darkest(&ink).filter(|&darkest| darkest > 1.5 * faint)?;
     ink.mapv_inplace(|ink| (ink / darkest).min(1.2));
     Some(Marks { ink, noise: 0.6 * noise / darkest, depth: darkest })

@@ -1,6 +1,6 @@
 //! Many pictures at once, for a folder or an archive.
 
-use super::{DIGIT_PIXELS, Stages, decode};
+use super::{Stages, decode, shades};
 use crate::engine::simd::{Team, cores};
 use crate::files::{Entry, Source};
 use crate::{Error, Result, interrupt};
@@ -26,10 +26,10 @@ pub(crate) fn each<T: Send>(pictures: &[Entry], read: impl Fn(&[u8]) -> Result<T
 
 /// The picture's own grey values, from 0 to 255.
 pub(crate) fn as_it_is(bytes: &[u8]) -> Result<Array2<f32>> {
-    decode::exactly(bytes)
+    Ok(shades::exactly(&decode::decode(bytes)?))
 }
 
 /// The picture's digit, prepared as MNIST's were, from 0 to 255.
 pub(crate) fn as_handwriting(bytes: &[u8]) -> Result<Array2<f32>> {
-    Ok(Stages::from_grey(decode::for_reading(bytes, DIGIT_PIXELS)?)?.digit.pixels * 255.0)
+    Ok(Stages::from_bytes(bytes)?.digit.pixels * 255.0)
 }

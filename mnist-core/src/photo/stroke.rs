@@ -4,43 +4,50 @@ use super::filter::{centrality, quantile};
 use ndarray::Array2;
 
 /// A noisy picture's other marks are specks, and comparing them all would take long.
-const MOST_STROKES: usize = 5000;
+const MOST_STROKES: usize = 30_000;
 /// The gap between two strokes is measured on about this many pixels of each.
 const OUTLINE: usize = 150;
 
 /// One mark, or several that form a digit.
+#[derive(Clone)]
 pub(super) struct Stroke {
-    pixels: Vec<(usize, usize)>,
+    pub pixels: Vec<(usize, usize)>,
     /// Top, left, bottom and right; the last two are just outside.
     pub bounds: [usize; 4],
     /// The sum of its ink.
     pub mass: f32,
     /// The sum of its squared slopes: high for a pen, low for a shadow.
     sharpness: f32,
+    /// The sum of its slopes, which is about its depth times twice its length.
+    slopes: f32,
+    /// How dark its middle is.
+    pub depth: f32,
 }
 
 /// The marks above `threshold` that are clearly ink somewhere, heaviest first.
 pub(super) fn find(ink: &Array2<f32>, threshold: f32) -> Vec<Stroke> {
     let (mut open, mut strokes) = (ink.mapv(|ink| ink > threshold), Vec::new());
-    for (start, _) in ink.indexed_iter().filter(|&(_, &ink)| ink > threshold + 0.12) {
+    let clear = ink
+        .as_slice()
+        .expect("standard layout")
+        .iter()
+        .enumerate()
+        .filter(|&(_, &ink)| ink > 1.45 * threshold || ink > threshold + 0.12);
+    for start in clear.map(|(place, _)| (place / ink.ncols(), place % ink.ncols())) {
         if !std::mem::take(&mut open[start]) {
             continue;
         }
-        let mut stroke = Stroke { pixels: vec![start], bounds: [start.0, start.1, 0, 0], mass: 0.0, sharpness: 0.0 };
-        let mut visited = 0;
-        while let Some(&(y, x)) = stroke.pixels.get(visited) {
-            stroke.bounds = union(stroke.bounds, [y, x, y + 1, x + 1]);
-            stroke.mass += ink[[y, x]];
+        let (mut pixels, mut visited) = (vec![start], 0);
+        while let Some(&(y, x)) = pixels.get(visited) {
             for (dy, dx) in [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)] {
                 let beside = (y.wrapping_add_signed(dy), x.wrapping_add_signed(dx));
-                stroke.sharpness += ink.get(beside).map_or(0.0, |other| (other - ink[[y, x]]).powi(2));
                 if open.get_mut(beside).is_some_and(std::mem::take) {
-                    stroke.pixels.push(beside);
+                    pixels.push(beside);
                 }
             }
             visited += 1;
         }
-        strokes.push(stroke);
+        strokes.push(Stroke::new(pixels, ink));
     }
     strokes.sort_by(|a, b| b.mass.total_cmp(&a.mass));
     strokes.truncate(MOST_STROKES);
@@ -61,6 +68,44 @@ pub(super) fn union(a: [usize; 4], b: [usize; 4]) -> [usize; 4] {
 }
 
 impl Stroke {
+    /// There must be at least one pixel.
+    pub fn new(pixels: Vec<(usize, usize)>, ink: &Array2<f32>) -> Self {
+        let (mut bounds, mut mass, mut sharpness, mut slopes) = ([usize::MAX, usize::MAX, 0, 0], 0.0, 0.0, 0.0);
+        for &(y, x) in &pixels {
+            let at = |place| ink.get(place).copied().unwrap_or(ink[[y, x]]);
+            let (down, across) =
+                (at((y + 1, x)) - at((y.wrapping_sub(1), x)), at((y, x + 1)) - at((y, x.wrapping_sub(1))));
+            let square = (down * down + across * across) / 4.0;
+            bounds = union(bounds, [y, x, y + 1, x + 1]);
+            mass += ink[[y, x]];
+            sharpness += square;
+            slopes += square.sqrt();
+        }
+        let sample = pixels.iter().step_by(pixels.len() / 1000 + 1);
+        let depth = quantile(sample.map(|&place| ink[place]).collect(), 0.75);
+        Self { pixels, bounds, mass, sharpness, slopes, depth }
+    }
+
+    /// How far the pen went. A mark ends at a quarter of its depth, so its slopes add up to less than two depths.
+    pub fn length(&self) -> f32 {
+        (self.slopes / (1.6 * self.depth)).max(1.0)
+    }
+
+    /// The width of the pen.
+    pub fn pen(&self) -> f32 {
+        self.mass / self.depth / self.length()
+    }
+
+    /// Each row, from its first pixel to its last.
+    pub fn rows(&self) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
+        let mut ends = vec![(usize::MAX, 0); self.height() as usize];
+        for &(y, x) in &self.pixels {
+            let (left, right) = &mut ends[y - self.bounds[0]];
+            (*left, *right) = (x.min(*left), (x + 1).max(*right));
+        }
+        (self.bounds[0]..).zip(ends).map(|(y, (left, right))| (y, left..right))
+    }
+
     pub fn height(&self) -> f32 {
         (self.bounds[2] - self.bounds[0]) as f32
     }
@@ -93,18 +138,24 @@ impl Stroke {
         self.bounds = union(self.bounds, other.bounds);
         self.mass += other.mass;
         self.sharpness += other.sharpness;
+        self.slopes += other.slopes;
     }
 
     /// Whether it lies along the picture's edge, as a table, a finger or the paper's own edge does.
     pub fn hugs_edge(&self, picture: (usize, usize)) -> bool {
-        let within = |reach| self.near_edge(picture, reach).count() as f32;
-        within(1) > 0.5 * self.size() || within(picture.0.min(picture.1) / 12) > 0.8 * self.pixels.len() as f32
+        let near = self.near_edge(picture, picture.0.min(picture.1) / 12).count() as f32;
+        self.contact(picture) > 0.5 * self.size() || near > 0.8 * self.pixels.len() as f32
     }
 
-    /// How dark it is where it leaves the picture; 0 if it does not.
-    pub fn ink_at_edge(&self, ink: &Array2<f32>) -> f32 {
-        let reach = self.near_edge(ink.dim(), 1).next().map_or(0, |_| ink.nrows().min(ink.ncols()) / 20 + 1);
-        self.near_edge(ink.dim(), reach).fold(0.0, |darkest, place| ink[place].max(darkest))
+    /// How many of its pixels lie on the picture's border.
+    pub fn contact(&self, picture: (usize, usize)) -> f32 {
+        self.near_edge(picture, 1).count() as f32
+    }
+
+    /// Where it leaves the picture, if it does.
+    pub fn part_at_edge(&self, ink: &Array2<f32>) -> Option<Self> {
+        let reach = self.near_edge(ink.dim(), 1).next().map(|_| ink.nrows().min(ink.ncols()) / 20 + 1)?;
+        Some(Self::new(self.near_edge(ink.dim(), reach).collect(), ink))
     }
 
     fn near_edge(&self, (height, width): (usize, usize), reach: usize) -> impl Iterator<Item = (usize, usize)> {

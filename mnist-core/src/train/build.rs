@@ -30,7 +30,7 @@ impl Recipe {
             layers: self.start.layers(&sizes, self.biases, self.seed)?,
             activation: self.activation,
             output: self.output,
-            preparation: Preparation { paper: self.paper, straighten, image_size },
+            preparation: Preparation { paper: self.paper, straighten, image_size, framing: data.framing() },
             class_names: data.names().to_vec(),
         })
     }

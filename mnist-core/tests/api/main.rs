@@ -18,6 +18,8 @@ mod gradients;
 mod inside;
 mod oracle;
 #[cfg(all(feature = "plot", feature = "photo"))]
+mod pages;
+#[cfg(all(feature = "plot", feature = "photo"))]
 mod pictures;
 mod presets;
 #[cfg(feature = "formats")]

@@ -97,6 +97,9 @@ fn every_exif_orientation_comes_out_upright() {
 fn every_kind_of_picture_file_reads() {
     for name in [
         "seven.bmp",
+        "cases/mono-200.bmp",
+        "cases/16-colour.bmp",
+        "cases/555.bmp",
         "seven-palette.png",
         "seven-16-bit.png",
         "seven-white-on-clear.png",

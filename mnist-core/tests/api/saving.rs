@@ -15,6 +15,13 @@ fn a_reloaded_network_is_identical() {
         network.save(&path).unwrap();
         assert_eq!(Network::load(&path).unwrap(), network);
     }
+    let bold = TRAIN.first(50).map(|digit| Digit { pixels: digit.pixels.mapv(f32::ceil), ..digit }).unwrap();
+    let network = Recipe::fast().network(&bold).unwrap();
+    network.save(scratch.path("bold.safetensors")).unwrap();
+    assert!(
+        network.preparation.framing.is_some() && Network::load(scratch.path("bold.safetensors")).unwrap() == network
+    );
+
     let tensors = fs::read(&path).unwrap();
     let tensors = safetensors::SafeTensors::deserialize(&tensors).unwrap();
     assert_eq!(

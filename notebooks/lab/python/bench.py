@@ -29,6 +29,7 @@ HEADLINE = {
     "load": ("Load all of MNIST", []),
     "figure": ("Draw and save the curves and the score", []),
     "photo": ("Read a 12-megapixel photo", []),
+    "page": ("Read a page on a desk, 12 megapixels", []),
     "restart": ("Kernel restart to first picture", []),
     "empty-cell": ("An empty cell, median of 40", []),
     "live": ("Per-sample, 25 epochs, in the kernel with its live curves", []),

@@ -161,30 +161,69 @@ def test_run_all_stops_at_an_error(open_notebook):
     expect(training.get_by_text("mismatched types")).to_be_in_viewport()
 
 
+def draw(canvas, stroke, button="left"):
+    canvas.hover(position={"x": stroke[0][0], "y": stroke[0][1]})
+    box, mouse = canvas.bounding_box(), canvas.page.mouse
+    mouse.down(button=button)
+    for x, y in stroke[1:]:
+        mouse.move(box["x"] + x, box["y"] + y, steps=8)
+    mouse.up(button=button)
+    canvas.page.wait_for_timeout(700)
+
+
+def ink(canvas):
+    return canvas.evaluate("c => c.getContext('2d').getImageData(0, 0, 280, 280).data.filter((a, k) => k % 4 == 3 && a).length")
+
+
+def scrolled_to(page, text):
+    """Lab draws only the cells in view."""
+    page.keyboard.press("Escape")
+    for _ in range(40):
+        if cell_with(page, text).count():
+            break
+        page.keyboard.press("ArrowDown")
+    return cell_with(page, text)
+
+
 def test_draw_a_digit(open_notebook):
     page = open_notebook("08-your-own-handwriting.ipynb")
     for text in (":dep", "let network"):
         run(cell_with(page, text))
-    page.keyboard.press("Escape")
-    for _ in range(10):
-        page.keyboard.press("ArrowDown")
-    pad = cell_with(page, "drawing_pad")
+    pad = scrolled_to(page, "drawing_pad")
     expect(pad.get_by_text("The drawing pad is not running")).to_be_visible()
-    run(pad)
+    run(pad, ("taught", "network"))
     canvas = pad.locator("canvas").first
-    for label, stroke in [
-        (7, [(70, 60), (210, 60), (120, 240)]),
-        (2, [(80, 90), (140, 50), (195, 100), (80, 230), (215, 225)]),
-    ]:
+    seven, two = [(70, 60), (210, 60), (120, 240)], [(80, 90), (140, 50), (195, 100), (80, 230), (215, 225)]
+    for label, stroke in [(7, seven), (2, two)]:
         pad.get_by_role("button", name="Clear").click()
         expect(pad).to_contain_text("No answer yet")
-        canvas.hover(position={"x": stroke[0][0], "y": stroke[0][1]})
-        box = canvas.bounding_box()
-        page.mouse.down()
-        for x, y in stroke[1:]:
-            page.mouse.move(box["x"] + x, box["y"] + y, steps=8)
-        page.mouse.up()
-        page.wait_for_timeout(1000)
+        draw(canvas, stroke)
         expect(pad).to_contain_text(f"Answer {label}")
+    expect(pad).to_contain_text("holds a copy of the network")
+
+    before = ink(canvas)
+    draw(canvas, seven, button="middle")
+    assert ink(canvas) == before
+    canvas.hover(position={"x": 80, "y": 90})
+    page.mouse.down()
+    for kind in ("pointerdown", "pointermove", "pointerup"):
+        second_finger = {"pointerId": 99, "buttons": 1, "clientX": canvas.bounding_box()["x"] + 270}
+        canvas.dispatch_event(kind, second_finger)
+    page.mouse.up()
+    assert ink(canvas) < before + 100
+
+    page.route(re.compile(r"/[0-9a-f]{32}$"), lambda route: route.abort())
+    draw(canvas, two[-2:])
+    expect(pad.get_by_text("The kernel did not answer")).to_be_visible()
+    expect(canvas).to_be_visible()
+    page.unroute_all()
+    draw(canvas, two[-2:])
+    expect(pad).to_contain_text("Answer 2")
     pad.locator(".cm-content").click()
     assert printed(page, "network.predict(&pad.digit()?)?.label") == "2"
+
+    # Showing it again loads its page afresh, as a reload does.
+    printed(page, "pad.show();")
+    again = cell_with(page, "pad.show();")
+    expect(again).to_contain_text("Answer 2")
+    assert ink(again.locator("canvas").first) == ink(canvas)

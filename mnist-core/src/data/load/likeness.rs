@@ -1,14 +1,11 @@
 //! Settles a doubt about labels by looking: each of a few images is matched to the nearest of MNIST's training digits.
 
-use crate::data::looks::ink_box;
-use crate::data::{Dataset, resize};
-use ndarray::{Array1, Array2, ArrayView2, s};
+use crate::data::Dataset;
+use crate::data::examples::Examples;
 use std::cell::OnceCell;
 
 const EXAMPLES: usize = 600;
 const SAMPLE: usize = 60;
-/// Digits are compared at this size, cut to their ink, since each data set frames them in its own way.
-const SIDE: usize = 10;
 /// With fewer matches, luck could decide.
 const LEAST_MATCHES: usize = 4;
 
@@ -42,32 +39,13 @@ impl<'a> Likeness<'a> {
     }
 
     fn look(&self) -> Vec<(usize, [f32; 2])> {
-        let examples = Dataset::mnist_sample(EXAMPLES);
-        let examples: Vec<_> = examples.iter().map(|digit| (outline(digit.pixels.view()), digit.label)).collect();
-        let nearest = |image: ArrayView2<'_, f32>| {
-            let own = outline(image);
-            let nearest =
-                examples.iter().map(|(example, label)| (example.dot(&own), label)).max_by(|a, b| a.0.total_cmp(&b.0));
-            nearest.and_then(|(_, label)| *label).map_or(f32::NAN, f32::from)
-        };
+        let examples = Examples::new(EXAMPLES);
         let is_inverted = self.data.looks_inverted();
         let answer = |index: usize| {
             let pixels = self.data.digit_at(index).pixels;
             let pixels = if is_inverted { 1.0 - pixels } else { pixels };
-            (index, [nearest(pixels.view()), nearest(pixels.t())])
+            (index, [pixels.view(), pixels.t()].map(|image| f32::from(examples.nearest(image).label)))
         };
         self.data.spread(SAMPLE).into_iter().map(answer).collect()
     }
-}
-
-/// The ink, fitted to a small square, as a vector of length 1.
-fn outline(image: ArrayView2<'_, f32>) -> Array1<f32> {
-    let ink = ink_box(image);
-    let fitted = |length: usize| (length * SIDE).div_ceil(ink.nrows().max(ink.ncols()));
-    let (height, width) = (fitted(ink.nrows()), fitted(ink.ncols()));
-    let (top, left) = ((SIDE - height) / 2, (SIDE - width) / 2);
-    let mut square = Array2::zeros((SIDE, SIDE));
-    square.slice_mut(s![top..top + height, left..left + width]).assign(&resize(ink, (height, width)));
-    let values = square.into_flat();
-    &values / values.dot(&values).sqrt().max(f32::MIN_POSITIVE)
 }

@@ -21,8 +21,8 @@ pub(super) struct Server {
 }
 
 impl Server {
-    /// Serves `GET /token`, to show that it is there, and `POST /token` with exactly `length` bytes.
-    pub fn start(length: usize, answer: impl Fn(&[u8]) -> String + Send + 'static) -> io::Result<Self> {
+    /// Serves `GET /token`, and `POST /token` with exactly `length` bytes, which `answer` gets.
+    pub fn start(length: usize, answer: impl Fn(Option<&[u8]>) -> String + Send + 'static) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let (address, token, stopped) =
             (listener.local_addr()?, format!("{:032x}", rand::random::<u128>()), Arc::new(AtomicBool::new(false)));
@@ -51,7 +51,7 @@ impl Drop for Server {
     }
 }
 
-fn serve(mut stream: TcpStream, path: &str, length: usize, answer: &dyn Fn(&[u8]) -> String) -> io::Result<()> {
+fn serve(mut stream: TcpStream, path: &str, length: usize, answer: &dyn Fn(Option<&[u8]>) -> String) -> io::Result<()> {
     let (deadline, mut bytes) = (Instant::now() + PATIENCE, Vec::new());
     let mut read_more = |bytes: &mut Vec<u8>| {
         stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
@@ -69,12 +69,12 @@ fn serve(mut stream: TcpStream, path: &str, length: usize, answer: &dyn Fn(&[u8]
     };
     let header = String::from_utf8_lossy(&bytes[..body]).to_lowercase();
     let (status, reply) = match header.splitn(3, ' ').collect::<Vec<_>>()[..] {
-        ["get", asked, _] if asked == path => ("200 OK", "null".into()),
+        ["get", asked, _] if asked == path => ("200 OK", answer(None)),
         ["post", asked, rest] if asked == path && rest.contains(&format!("\r\ncontent-length: {length}\r\n")) => {
             while bytes.len() < body + length {
                 read_more(&mut bytes)?;
             }
-            ("200 OK", answer(&bytes[body..body + length]))
+            ("200 OK", answer(Some(&bytes[body..body + length])))
         }
         _ => ("403 Forbidden", String::new()),
     };

@@ -29,7 +29,9 @@ fn the_pad_answers_only_its_own_page_and_only_while_it_lives() {
     let _silent = TcpStream::connect(address).unwrap();
     let reply = ask(&pad, &post(token, stroke.len()), &stroke);
     assert!(reply.contains(&format!("\"label\":{}", network.predict(&pad.digit().unwrap()).unwrap().label)), "{reply}");
-    assert!(ask(&pad, &post(token, stroke.len()), &vec![0; stroke.len()]).ends_with("null") && pad.digit().is_err());
+    assert!(ask(&pad, &format!("GET /{token} HTTP/1.1"), &[]).contains(&BASE64_STANDARD.encode(&stroke)));
+    let reply = ask(&pad, &post(token, stroke.len()), &vec![0; stroke.len()]);
+    assert!(reply.contains("\"answer\":null") && pad.digit().is_err());
 
     drop(pad);
     assert!(TcpStream::connect(address).is_err());

@@ -11,6 +11,7 @@ pub type Colour = [f32; 3];
 pub struct Photo(pub Array2<Colour>);
 
 pub const PEN: Colour = [0.12, 0.14, 0.35];
+pub const WOOD: Colour = [0.5, 0.33, 0.18];
 pub const PAPER: Colour = [0.9, 0.88, 0.82];
 
 impl Photo {
@@ -53,6 +54,21 @@ impl Photo {
             pixel.map(|channel| channel + grain)
         });
         photo
+    }
+
+    /// This sheet on a grained desk, turned by `degrees`, with its far edge a share `recedes` further from the camera.
+    pub fn on_desk(&self, desk: Colour, degrees: f32, recedes: f32) -> Self {
+        let ((height, width), (sin, cos)) = (self.0.dim(), degrees.to_radians().sin_cos());
+        let margin = height.max(width) / 2;
+        Self(Array2::from_shape_fn((height + margin, width + margin), |(row, column)| {
+            let (y, x) = (row as f32 - (height + margin) as f32 / 2.0, column as f32 - (width + margin) as f32 / 2.0);
+            let (y, x) = (cos * y - sin * x, sin * y + cos * x);
+            let nearness = 1.0 + recedes * y / height as f32;
+            let [y, x] = [(y, height), (x, width)]
+                .map(|(place, side)| (place / nearness + side as f32 / 2.0).floor() as i64 as usize);
+            let grain = 1.0 + 0.15 * (row as f32 * 0.9 + 3.0 * (column as f32 * 0.02).sin()).sin();
+            self.0.get((y, x)).copied().unwrap_or(desk.map(|channel| channel * grain))
+        }))
     }
 
     pub fn bytes(&self) -> Vec<u8> {
