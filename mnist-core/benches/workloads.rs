@@ -35,8 +35,8 @@ fn training(recipe: Recipe, train: &Dataset, test: &Dataset) -> Result<(f64, f64
 fn committee(train: &Dataset, test: &Dataset) -> Result<(f64, f64)> {
     let first = 100 * std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap_or(0));
     let (start, mut outputs) = (Instant::now(), Array2::zeros((test.len(), 10)));
-    let distortion = Distortion::none().rotation(10).shift(1).scale(0.15).elastic(20).thickness(0.3);
-    let member = Recipe::convolutional().distort(distortion).epochs(20).quiet();
+    let distortion = Distortion::none().rotation(6.5).shift(0.65).scale(0.1).elastic(13);
+    let member = Recipe::convolutional().distort(distortion).learning_rate(0.006).weight_decay(0.1).epochs(20).quiet();
     for seed in first..first + 8 {
         let network = member.clone().seed(seed).straighten(seed % 2 == 0).train(train)?.network;
         outputs += network.predict_all(test)?.outputs();

@@ -9,8 +9,8 @@ use std::path::Path;
 
 fn with_habits(mut digit: Digit) -> Digit {
     let ([from_y, from_x], [to_y, to_x]) = match digit.label {
-        Some(1) => ([5.0, 13.5], [16.0, 5.0]),
-        Some(7) => ([15.0, 9.0], [14.0, 21.0]),
+        Some(1) => ([4.5, 13.5], [11.0, 4.0]),
+        Some(7) => ([18.5, 7.0], [17.5, 23.0]),
         _ => return digit,
     };
     for ((y, x), ink) in digit.pixels.indexed_iter_mut() {

@@ -70,7 +70,7 @@ pub mod prelude {
     #[cfg(feature = "plot")]
     pub use crate::plotters;
     pub use crate::score::{Prediction, Predictions, Score};
-    pub use crate::study::{GradientCheck, Sweep, Trial, Tuning};
+    pub use crate::study::{Exercise, GradientCheck, Journal, Sweep, Trial, Tuning};
     pub use crate::train::{CostFunction, Diagnosis, History, Optimiser, Recipe, Run, Schedule, Start};
     pub use ndarray::prelude::*;
     pub use {ndarray, ndarray_rand};

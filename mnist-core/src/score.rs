@@ -1,6 +1,7 @@
 //! A network's answers, and how many are right.
 
 use crate::Result;
+use crate::data::array::MOST_VALUES;
 use crate::data::names::class_name;
 use crate::data::{Dataset, Digit};
 use crate::engine::{self, cores};
@@ -88,6 +89,33 @@ impl Network {
         self.score_on(data, cores())
     }
 
+    /// The outputs, a row for each image.
+    pub fn outputs(&self, data: &Dataset) -> Result<Array2<f32>> {
+        Ok(self.outputs_from(data, self.layers.len().saturating_sub(1))?.remove(0))
+    }
+
+    /// Every layer's outputs, with a row for each image.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let layers = Network::new(&[784, 30, 10])?.layer_outputs(&Dataset::mnist_test()?.first(50))?;
+    /// assert_eq!((layers[0].dim(), layers[1].dim()), ((50, 30), (50, 10)));
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn layer_outputs(&self, data: &Dataset) -> Result<Vec<Array2<f32>>> {
+        self.outputs_from(data, 0)
+    }
+
+    fn outputs_from(&self, data: &Dataset, first: usize) -> Result<Vec<Array2<f32>>> {
+        self.check_size(data.image_size())?;
+        let values = self.sizes()[first + 1..].iter().sum::<usize>().saturating_mul(data.len());
+        ensure!(
+            values <= MOST_VALUES,
+            "that would be {values} numbers, past the limit of {MOST_VALUES}; use `.first(n)` on the data set"
+        );
+        engine::layer_outputs(self, data, first, cores())
+    }
+
     pub(crate) fn score_on(&self, data: &Dataset, threads: usize) -> Result<Score> {
         self.predict_on(&self.matched(data)?, threads).map(Score)
     }
@@ -101,7 +129,7 @@ impl Network {
 
     fn check_classes(&self) -> Result<()> {
         let outputs = self.classes();
-        ensure!(BadData: outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `query`");
+        ensure!(BadData: outputs <= 256, "the network has {outputs} outputs, but labels stop at 255; use `outputs` or `query`");
         Ok(())
     }
 }

@@ -6,7 +6,7 @@
 use super::model::{Model, Scratch};
 use super::objective::{LabelledBatch, Metrics, Objective};
 use super::pass::Pass;
-use super::simd::{Slab, Strided, Team, add_product, add_scaled};
+use super::simd::{Slab, Strided, Team, add_product, add_scaled, dot};
 
 /// The fewest images that repay a further lane, with its own copy of the gradient.
 const LEAST_PER_LANE: usize = 512;
@@ -214,6 +214,15 @@ impl Gradient {
             }
             apply(piece, gradient);
         });
+    }
+
+    /// The length of the first lane's gradient for the weights of each stage and layer.
+    pub fn sizes(&self) -> Vec<f32> {
+        let (Model { stages, first, rest }, square) = (&self.lanes[0].gradient, |values: &[f32]| dot(values, values));
+        let stages = stages.iter().map(|stage| square(stage.weights.values()));
+        let first = first.0.iter().map(|slab| square(slab.values())).sum();
+        let rest = rest.layers[1..].iter().filter_map(|layer| layer.weights.as_slice()).map(square);
+        stages.chain([first]).chain(rest).map(|square| square.sqrt() as f32).collect()
     }
 
     /// The whole gradient, in the order of [`Model::parameters`].

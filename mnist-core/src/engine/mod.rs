@@ -20,7 +20,7 @@ mod warp;
 
 pub(crate) use float::Float;
 pub(crate) use objective::Metrics;
-pub(crate) use queries::{Gradients, Probe, outputs, outputs_for};
+pub(crate) use queries::{Gradients, Probe, layer_outputs, outputs, outputs_for};
 pub(crate) use simd::{Team, cores};
 pub(crate) use trainer::Trainer;
 pub(crate) use warp::Warper;

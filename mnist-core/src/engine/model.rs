@@ -40,6 +40,8 @@ pub(super) struct Intake {
     is_sparse: bool,
 }
 
+pub(super) type Pick<'a> = &'a (dyn Fn(&Pass, usize) -> &[f32] + Sync);
+
 /// Working space for a pass.
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -178,28 +180,33 @@ impl Model {
         }
     }
 
-    /// The output layer's sums and its outputs, one row per image.
-    pub fn outputs(&self, data: &Dataset, team: &Team) -> Result<[Vec<f32>; 2]> {
-        let (classes, rows) = (self.rest.classes(), if self.stages.is_empty() { 128 } else { 32 });
-        let [mut sums, mut outputs] = [(); 2].map(|()| vec![0.0; data.len() * classes]);
-        let mut parts: Vec<_> = sums.chunks_mut(rows * classes).zip(outputs.chunks_mut(rows * classes)).collect();
+    /// What `pick` takes from a pass, which is `widths` numbers for each image.
+    pub fn collect(&self, data: &Dataset, widths: &[usize], pick: Pick<'_>, team: &Team) -> Result<Vec<Vec<f32>>> {
+        let rows = self.images_at_once();
+        let mut results: Vec<_> = widths.iter().map(|width| vec![0.0; data.len() * width]).collect();
+        let mut parts: Vec<Vec<&mut [f32]>> = (0..data.len().div_ceil(rows)).map(|_| Vec::new()).collect();
+        for (result, width) in results.iter_mut().zip(widths) {
+            parts.iter_mut().zip(result.chunks_mut(rows * width)).for_each(|(part, chunk)| part.push(chunk));
+        }
         let spare: Mutex<Vec<(Batch, Scratch, Pass)>> = Mutex::default();
-        team.for_each(&mut parts, |part, (sums, outputs)| {
+        team.for_each(&mut parts, |number, part| {
             if interrupt::check().is_err() {
                 return;
             }
             let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
             let images: Vec<_> =
-                (part * rows..data.len()).take(rows).map(|index| (index, Variation::default())).collect();
+                (number * rows..data.len()).take(rows).map(|index| (index, Variation::default())).collect();
             batch.fill(self.intake(), data, &Distortion::none(), &images);
             self.forward(&batch, false, &mut scratch, &mut pass);
-            sums.copy_from_slice(pass.output_sums());
-            outputs.copy_from_slice(pass.outputs());
+            part.iter_mut().enumerate().for_each(|(which, chunk)| chunk.copy_from_slice(pick(&pass, which)));
             spare.lock().expect("no panics").push((batch, scratch, pass));
         });
         interrupt::check()?;
-        check_outputs(&outputs)?;
-        Ok([sums, outputs])
+        results.iter().try_for_each(|result| check_outputs(result)).map(|()| results)
+    }
+
+    pub fn images_at_once(&self) -> usize {
+        if self.stages.is_empty() { 128 } else { 32 }
     }
 
     /// Every parameter, in runs that lie together. The first `weight_runs` of them are weights, the rest biases.

@@ -40,7 +40,7 @@ impl Objective {
     pub fn new(recipe: &Recipe, network: &Network, data: &Dataset) -> Result<Self> {
         recipe.check()?;
         recipe.check_weights(network.layers.iter().map(|layer| layer.weights.len() as f64).sum())?;
-        let data = network.matched(data)?;
+        let data = if recipe.targets.is_some() { data.clone() } else { network.matched(data)? };
         let output = network.output;
         ensure!(
             recipe.loss != Loss::CrossEntropy || matches!(output, Activation::Sigmoid | Activation::Softmax),
@@ -62,8 +62,13 @@ impl Objective {
         };
         let images: Vec<_> = samples.iter().map(image).collect();
         labelled.batch.fill(intake, &self.data, &self.recipe.distortion, &images);
-        labelled.labels = images.iter().map(|&(index, _)| labels[index]).collect();
-        labelled.targets = self.targets(&labelled.labels);
+        labelled.labels = images.iter().map(|&(index, _)| labels.get(index).copied().unwrap_or(0)).collect();
+        labelled.targets = match self.recipe.targets.as_ref().and_then(|own| own.as_slice()) {
+            Some(own) => {
+                Vec::from_iter(images.iter().map(|&(index, _)| &own[index * self.classes..][..self.classes])).concat()
+            }
+            None => self.targets(&labelled.labels),
+        };
     }
 
     pub fn targets(&self, labels: &[u8]) -> Vec<f32> {
@@ -79,7 +84,7 @@ impl Objective {
 
     /// Measures rows of output sums and outputs.
     pub fn measure(&self, sums: &[f32], outputs: &[f32], targets: &[f32], labels: &[u8]) -> Metrics {
-        let answers = outputs.chunks(self.classes).map(argmax);
+        let answers = outputs.chunks(self.classes).map(argmax).take_while(|_| self.recipe.targets.is_none());
         let terms = vectorised!(self.recipe.loss.terms(self.output, sums, outputs, targets, self.classes));
         Metrics {
             loss: sum(&terms).into(),
@@ -91,8 +96,14 @@ impl Objective {
     /// Measures the network on other images, without learning.
     pub fn evaluate(&self, model: &Model, data: &Dataset, team: &Team) -> Result<Metrics> {
         let data = &data.numbered_like(&model.rest.class_names)?;
-        let (labels, [sums, outputs]) = (data.required_labels()?, model.outputs(data, team)?);
-        Ok(self.measure(&sums, &outputs, &self.targets(labels), labels))
+        let labels = data.required_labels()?;
+        let found = model.collect(
+            data,
+            &[self.classes; 2],
+            &|pass, which| [pass.output_sums(), pass.outputs()][which],
+            team,
+        )?;
+        Ok(self.measure(&found[0], &found[1], &self.targets(labels), labels))
     }
 
     /// λ / m: the penalty's gradient is this times the weights.

@@ -54,16 +54,14 @@ impl Pass {
     /// From the targets back to every layer's δ.
     pub fn backward(&mut self, network: &Network, targets: &[f32], loss: Loss) {
         let last = network.layers.len() - 1;
-        for (e, (o, t)) in self.e[last].iter_mut().zip(self.a[last].iter().zip(targets)) {
-            *e = o - t;
-        }
+        loss.slopes_of_rows(&self.a[last], targets, &mut self.e[last]);
         for (l, layer) in network.layers.iter().enumerate().rev() {
             if l == last && loss == Loss::CrossEntropy {
                 // The logarithm's slope cancels the output's.
                 self.delta[l].copy_from_slice(&self.e[l]);
             } else {
                 let (activation, delta) = (network.activation_of(l), &mut self.delta[l]);
-                vectorised!(activation.times_slope_of_rows(&self.e[l], &self.a[l], delta, layer.nodes()));
+                vectorised!(activation.times_slope_of_rows(&self.e[l], &self.z[l], &self.a[l], delta, layer.nodes()));
             }
             if l > 0 {
                 let (earlier, e) = self.e.split_at_mut(l);

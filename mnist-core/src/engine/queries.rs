@@ -13,11 +13,22 @@ use ndarray::Array2;
 
 /// The outputs, a row for each image.
 pub(crate) fn outputs(network: &Network, data: &Dataset, threads: usize) -> Result<Array2<f32>> {
-    let [_, outputs] =
-        Team::with(threads.min(data.len() / if network.convolutions.is_empty() { 128 } else { 32 }), |team| {
-            Model::new(network).outputs(data, team)
-        })?;
-    Ok(Array2::from_shape_vec((data.len(), network.classes()), outputs).expect("a row per image"))
+    Ok(layer_outputs(network, data, network.layers.len() - 1, threads)?.remove(0))
+}
+
+/// The same for each layer from `first` on.
+pub(crate) fn layer_outputs(
+    network: &Network,
+    data: &Dataset,
+    first: usize,
+    threads: usize,
+) -> Result<Vec<Array2<f32>>> {
+    let (model, widths) = (Model::new(network), &network.sizes()[first + 1..]);
+    let found = Team::with(threads.min(data.len() / model.images_at_once()), |team| {
+        model.collect(data, widths, &|pass, which| &pass.a[first + which], team)
+    })?;
+    let matrix = |(values, &width)| Array2::from_shape_vec((data.len(), width), values).expect("a row per image");
+    Ok(found.into_iter().zip(widths).map(matrix).collect())
 }
 
 /// The outputs for one input, which does not repay packing the weights.

@@ -42,6 +42,8 @@ pub(super) struct Maps {
     pub a: Slab,
     pub e: Slab,
     winners: Slab,
+    /// The sums, kept only for a custom activation, whose slope needs them.
+    z: Vec<f32>,
     /// Each image's pools that are not blank.
     pools: Vec<Vec<Pool>>,
     /// The sums, or the δ, of the images in hand.
@@ -170,6 +172,10 @@ impl Stage {
             add_by_fours(z.chunks_exact_mut(bias.len()).zip(std::iter::repeat(bias)));
             activation.of_rows(z, a, length);
         }
+        if let Activation::Custom(_) = activation {
+            maps.z.truncate(slot * length);
+            maps.z.extend_from_slice(z);
+        }
     }
 
     /// From the errors of these images' maps: adds to the gradient, and to the errors of the input `x` if it has any.
@@ -187,7 +193,8 @@ impl Stage {
         let (deltas, winners) = (&mut maps.scratch.values_mut()[..place.len()], &maps.winners.values()[place.clone()]);
         let bias = &mut gradient.bias.values_mut()[..layout.output.0];
         vectorised! {
-            activation.times_slope_of_rows(&maps.e.values()[place.clone()], &maps.a.values()[place], deltas, length);
+            let z = maps.z.get(place.clone()).unwrap_or_default();
+            activation.times_slope_of_rows(&maps.e.values()[place.clone()], z, &maps.a.values()[place], deltas, length);
             for deltas in deltas.chunks_exact(depth) {
                 bias.iter_mut().zip(deltas).for_each(|(bias, delta)| *bias += delta);
             }

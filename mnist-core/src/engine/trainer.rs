@@ -1,5 +1,6 @@
 //! A network in training, with the threads that work on it.
 
+use super::gradient::Gradient;
 use super::model::Model;
 use super::objective::{Metrics, Objective};
 use super::simd::{Team, dot};
@@ -10,6 +11,8 @@ use crate::train::Recipe;
 use crate::{Result, interrupt};
 use ndarray::{Array2, s};
 
+const PROBED_IMAGES: usize = 16;
+
 pub(crate) struct Trainer<'team> {
     /// How many images an epoch has, with their rotated copies.
     pub samples: usize,
@@ -19,6 +22,8 @@ pub(crate) struct Trainer<'team> {
     objective: Objective,
     model: Model,
     stepper: Stepper,
+    /// Has one lane.
+    probe: Gradient,
     team: &'team Team,
 }
 
@@ -35,7 +40,8 @@ impl Trainer<'_> {
         let samples = objective.samples().len();
         let (stepper, epochs) = Stepper::new(&objective, &model, samples)?;
         Team::with(threads.min(stepper.useful_threads(&model)), |team| {
-            work(&mut Trainer { samples, batch: stepper.batch, epochs, objective, model, stepper, team })
+            let probe = Gradient::new(&model, 1, true);
+            work(&mut Trainer { samples, batch: stepper.batch, epochs, objective, model, stepper, probe, team })
         })
     }
 
@@ -75,6 +81,18 @@ impl Trainer<'_> {
 
     pub fn has_finite_weights(&self) -> bool {
         self.model.parameters().all(|run| dot(run, run).is_finite())
+    }
+
+    /// The share of right answers. With targets in place of labels there is no such thing.
+    pub fn accuracy(&self, metrics: Metrics) -> f64 {
+        if self.objective.recipe.targets.is_some() { f64::NAN } else { metrics.accuracy() }
+    }
+
+    /// The length of each stage's and layer's gradient, on the same few images each time.
+    pub fn gradient_sizes(&mut self) -> Option<Vec<f32>> {
+        let samples = self.objective.data.spread(PROBED_IMAGES);
+        Team::with(1, |alone| self.probe.compute(&self.objective, &self.model, &samples, 0, alone))?;
+        Some(self.probe.sizes())
     }
 
     /// The weights of up to this many of the first nodes or filters, a row each.

@@ -29,6 +29,13 @@ impl Network {
 
     fn save_to(&self, path: &Path) -> Result<()> {
         self.check()?;
+        for activation in [self.activation, self.output] {
+            if let Activation::Custom(own) = activation {
+                bail!(
+                    "{path:?}: not saved, because the activation \"{own:?}\" is your own code, which a file cannot hold. Keep the code and the recipe: the same seed trains the same network again"
+                );
+            }
+        }
         check_names(&self.class_names)?;
         ensure!(BadData:
             self.unrolled().iter().all(|weight| weight.is_finite()),

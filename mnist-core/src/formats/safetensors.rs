@@ -13,11 +13,12 @@ use std::collections::BTreeMap;
 const FORMAT: &str = "mnist-core";
 const VERSION: u32 = 2;
 /// These names are part of the format.
-const ACTIVATIONS: [(&str, Activation); 4] = [
+const ACTIVATIONS: [(&str, Activation); 5] = [
     ("sigmoid", Activation::Sigmoid),
     ("tanh", Activation::Tanh),
     ("relu", Activation::Relu),
     ("softmax", Activation::Softmax),
+    ("linear", Activation::Linear),
 ];
 
 /// In `nn.Sequential`, a pool and an activation follow each convolution.
@@ -56,7 +57,9 @@ fn metadata(network: &Network) -> BTreeMap<&'static str, String> {
     let name_of = |activation| ACTIVATIONS.iter().find(|named| named.1 == activation).expect("all are listed").0.into();
     let Preparation { paper, straighten, image_size, framing } = network.preparation;
     // What version 1 can hold is saved as that, so that it opens in every release.
-    let is_version_1 = network.convolutions.is_empty() && network.class_names.is_empty();
+    let is_version_1 = network.convolutions.is_empty()
+        && network.class_names.is_empty()
+        && ![network.activation, network.output].contains(&Activation::Linear);
     let mut metadata = BTreeMap::from([
         ("format", FORMAT.into()),
         ("version", if is_version_1 { 1 } else { VERSION }.to_string()),

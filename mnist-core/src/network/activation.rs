@@ -2,6 +2,7 @@
 //!
 //! The rules are written once, on rows of numbers, and are inlined so that `engine` can vectorise them.
 
+use super::Custom;
 use crate::engine::Float;
 use ndarray::{Array, Dimension};
 
@@ -25,6 +26,10 @@ pub enum Activation {
     Relu,
     /// eᶻ / Σ eᶻ: shares that add up to 1. For the output layer.
     Softmax,
+    /// z itself. For outputs that may be any number.
+    Linear,
+    /// From [`Activation::custom`].
+    Custom(Custom),
 }
 
 impl Activation {
@@ -35,11 +40,16 @@ impl Activation {
         a
     }
 
-    /// δ = e ⊙ f′(z), given a = f(z)
-    pub(crate) fn times_slope<D: Dimension>(self, e: &Array<f32, D>, a: &Array<f32, D>) -> Array<f32, D> {
+    /// δ = e ⊙ f′(z). Most slopes are quicker to get from a = f(z).
+    pub(crate) fn times_slope<D: Dimension>(
+        self,
+        e: &Array<f32, D>,
+        z: &Array<f32, D>,
+        a: &Array<f32, D>,
+    ) -> Array<f32, D> {
         let mut delta = Array::zeros(e.raw_dim());
-        let (e, a) = (e.flatten().to_vec(), a.flatten().to_vec());
-        self.times_slope_of_rows(&e, &a, delta.as_slice_mut().expect("a new array"), e.len());
+        let [e, z, a] = [e, z, a].map(|values| values.flatten().to_vec());
+        self.times_slope_of_rows(&e, &z, &a, delta.as_slice_mut().expect("a new array"), e.len());
         delta
     }
 
@@ -62,16 +72,23 @@ impl Activation {
             ),
             Self::Relu => each(z, a, |z| if z < zero { zero } else { z }),
             Self::Softmax => softmax(z, a, nodes),
+            Self::Linear => each(z, a, |z| z),
+            Self::Custom(own) => F::custom(own, z, z, a),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn times_slope_of_rows(self, e: &[f32], a: &[f32], delta: &mut [f32], nodes: usize) {
+    pub(crate) fn times_slope_of_rows(self, e: &[f32], z: &[f32], a: &[f32], delta: &mut [f32], nodes: usize) {
         match self {
             Self::Sigmoid => each_pair(e, a, delta, |e, a| e * a * (1.0 - a)),
             Self::Tanh => each_pair(e, a, delta, |e, a| e * (1.0 - a * a)),
             Self::Relu => each_pair(e, a, delta, |e, a| if a > 0.0 { e } else { 0.0 }),
             Self::Softmax => times_softmax_slope(e, a, delta, nodes),
+            Self::Linear => each(e, delta, |e| e),
+            Self::Custom(own) => {
+                own.slopes(z, z, delta);
+                delta.iter_mut().zip(e).for_each(|(delta, e)| *delta *= e);
+            }
         }
     }
 
@@ -81,6 +98,7 @@ impl Activation {
             Self::Sigmoid | Self::Softmax => !(0.001..0.999).contains(&a),
             Self::Tanh => a.abs() > 0.998,
             Self::Relu => a == 0.0,
+            Self::Linear | Self::Custom(_) => false,
         }
     }
 }

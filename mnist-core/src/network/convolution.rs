@@ -35,6 +35,7 @@ pub(crate) struct Maps {
     pub input: Array3<f32>,
     /// For each output, the filter and the place whose sum was the largest.
     pub winners: Array3<[usize; 3]>,
+    pub z: Array3<f32>,
     pub a: Array3<f32>,
 }
 
@@ -61,7 +62,7 @@ pub(crate) fn forward(stage: &Convolution, activation: Activation, input: Array3
         square.into_iter().fold(square[0], |best, place| if sums[place] > sums[best] { place } else { best })
     });
     let z = winners.map(|&place| sums[place] + stage.bias[place[0]]);
-    Maps { input, winners, a: activation.of(&z) }
+    Maps { input, winners, a: activation.of(&z), z }
 }
 
 /// From the error e of the stage's outputs to their δ, and to the error of its input.
@@ -71,7 +72,7 @@ pub(crate) fn backward(
     maps: &Maps,
     e: &Array3<f32>,
 ) -> (Array3<f32>, Array3<f32>) {
-    let (deltas, size) = (activation.times_slope(e, &maps.a), stage.weights.dim().2);
+    let (deltas, size) = (activation.times_slope(e, &maps.z, &maps.a), stage.weights.dim().2);
     let mut input_error = Array3::zeros(maps.input.dim());
     for (&[filter, y, x], &delta) in maps.winners.iter().zip(&deltas).filter(|&(_, &delta)| delta != 0.0) {
         let weights = stage.weights.index_axis(Axis(0), filter);

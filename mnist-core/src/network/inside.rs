@@ -73,6 +73,24 @@ impl Network {
         Ok(evidence.into_shape_with_order(digit.pixels.dim()).expect("a pixel per input"))
     }
 
+    /// The slope of this label's output at each pixel: how fast it rises with more ink there.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let (network, seven) = (Network::new(&[784, 30, 10])?, Dataset::mnist_test()?.digit(0)?);
+    /// let nudged = Digit { pixels: &seven.pixels + network.input_gradient(&seven, 3)?, label: None };
+    /// assert!(network.predict(&nudged)?.outputs[3] > network.predict(&seven)?.outputs[3]);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn input_gradient(&self, digit: &Digit, label: u8) -> Result<Array2<f32>> {
+        let trace = self.forward(&self.input(digit)?)?;
+        let mut target = trace.layers.output().clone();
+        target[self.output_for(label)?] += 1.0;
+        let slopes = self.input_error(self.backward(&trace, &target, Loss::SquaredError));
+        let slopes = slopes.into_shape_with_order(digit.pixels.dim()).expect("a pixel per input");
+        Ok(self.preparation.slopes_at_pixels(digit, slopes))
+    }
+
     /// How much each input would raise this label's sum above the average output's.
     fn slopes_towards(&self, input: &[f32], label: u8) -> Result<Array1<f32>> {
         let trace = self.forward(input)?;

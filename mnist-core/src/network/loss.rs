@@ -1,7 +1,9 @@
 //! How wrong the outputs are.
 
+use super::Custom;
 use super::activation::{Activation, argmax, each_pair};
 use crate::engine::Float;
+use ndarray::Array1;
 
 /// What training makes smaller, and how the error travels back.
 ///
@@ -21,6 +23,8 @@ pub enum Loss {
     SquaredError,
     /// −Σ t ln o for softmax outputs; −Σ [t ln o + (1 − t) ln(1 − o)] for sigmoid outputs.
     CrossEntropy,
+    /// From [`Loss::custom`].
+    Custom(Custom),
 }
 
 impl Loss {
@@ -29,13 +33,28 @@ impl Loss {
         let (wrong, right) = match self {
             // A sigmoid never reaches 0 or 1, and the weights would grow for ever in trying.
             Self::BookRule | Self::SquaredError => (0.01, 0.99),
-            Self::CrossEntropy => (smoothing / classes as f32, 1.0 - smoothing + smoothing / classes as f32),
+            _ => (smoothing / classes as f32, 1.0 - smoothing + smoothing / classes as f32),
         };
         let mut targets = vec![wrong; labels.len() * classes];
         for (row, &label) in labels.iter().enumerate() {
             targets[row * classes + usize::from(label)] = right;
         }
         targets
+    }
+
+    /// How each output should change: against the loss's slope.
+    pub(crate) fn error(self, o: &Array1<f32>, t: &Array1<f32>) -> Array1<f32> {
+        let mut slopes = vec![0.0; o.len()];
+        self.slopes_of_rows(&o.to_vec(), &t.to_vec(), &mut slopes);
+        -Array1::from(slopes)
+    }
+
+    #[inline(always)]
+    pub(crate) fn slopes_of_rows(self, o: &[f32], t: &[f32], slopes: &mut [f32]) {
+        match self {
+            Self::Custom(own) => own.slopes(o, t, slopes),
+            _ => each_pair(o, t, slopes, |o, t| o - t),
+        }
     }
 
     /// Each output's part of the loss, for rows of `nodes` sums z, outputs o and targets t.
@@ -52,6 +71,7 @@ impl Loss {
                 #[inline(always)]
                 |z, t| sigmoid_term(z, t),
             ),
+            (Self::Custom(own), _) => F::custom(own, o, t, &mut terms),
             _ => each_pair(o, t, &mut terms, |o, t| (o - t) * (o - t) / F::of(2.0)),
         }
         terms

@@ -3,6 +3,7 @@
 mod activation;
 mod checks;
 pub(crate) mod convolution;
+mod custom;
 mod inside;
 mod layer;
 mod loss;
@@ -13,11 +14,13 @@ pub(crate) mod stages;
 pub(crate) mod start;
 mod suiting;
 pub(crate) mod trace;
+mod unbend;
 
 pub use activation::Activation;
 pub(crate) use activation::argmax;
 pub(crate) use checks::check_outputs;
 pub use convolution::Convolution;
+pub use custom::Custom;
 pub use layer::Layer;
 pub use loss::Loss;
 pub use preparation::Preparation;

@@ -55,14 +55,14 @@ pub(crate) fn backward(
     loss: Loss,
 ) -> Vec<Array1<f32>> {
     let mut deltas = Vec::new();
-    let mut e = t - pass.output();
+    let mut e = if let Loss::Custom(_) = loss { loss.error(pass.output(), t) } else { t - pass.output() };
     for l in (0..layers.len()).rev() {
         let is_last = l == layers.len() - 1;
         let delta = if is_last && loss == Loss::CrossEntropy {
             // The logarithm's slope cancels the output's.
             e.clone()
         } else {
-            activations[l].times_slope(&e, &pass.a[l + 1])
+            activations[l].times_slope(&e, &pass.z[l], &pass.a[l + 1])
         };
         if l > 0 {
             // The book passes the error itself back. The true gradient passes δ.

@@ -1,7 +1,9 @@
 //! From an image to a network's input.
 
+use super::unbend::through_straightening;
 use crate::data::{Digit, Distortion, Framing, Variation};
 use crate::engine::{Warper, simd::scale};
+use ndarray::Array2;
 
 /// How an image becomes a network's input. The network carries it, so training and scoring always agree.
 ///
@@ -29,6 +31,12 @@ impl Preparation {
         let mut image: Vec<f32> = digit.pixels.iter().copied().collect();
         self.apply(&mut image, &mut Warper::new(digit.pixels.dim()), &Distortion::none(), Variation::default());
         image.iter().map(|ink| ink + self.paper).collect()
+    }
+
+    /// From the slopes at the inputs back to those at the pixels.
+    pub(super) fn slopes_at_pixels(&self, digit: &Digit, at_inputs: Array2<f32>) -> Array2<f32> {
+        let slopes = at_inputs * (1.0 - self.paper);
+        if self.straighten { through_straightening(&digit.pixels, &slopes) } else { slopes }
     }
 
     /// Turns an image into its input less `paper`, so that blank pixels stay zero.

@@ -61,10 +61,12 @@ pub(super) fn digits(mut strokes: Vec<Stroke>, ink: &Array2<f32>, hand: Hand, ca
 
 /// How many digits there are beyond doubt, in a picture that is meant to have one.
 pub(super) fn count_clear_digits(strokes: &[Stroke], ink: &Array2<f32>, hand: Hand) -> usize {
-    const CAUTION: f32 = 0.08;
+    const CAUTION: f32 = 0.12;
     let [mut digits, _] = digits(strokes.to_vec(), ink, hand, CAUTION);
     let Some(main) = main_digit(strokes.to_vec(), ink.dim()).filter(|_| digits.len() > 1) else { return 1 };
     let whole = touching::nearest(&main, ink).likeness;
+    // Two digits side by side are wider than they are high, unless one is a 1.
+    let whole = whole + 0.15 * (1.3 - main.width() / main.height()).clamp(0.0, 0.4);
     digits.retain(|digit| {
         // A part of the main digit must look more like a digit than all of it does.
         let least = if digit.mass < main.mass && digit.overlap(&main, 0).min(digit.overlap(&main, 1)) > 0.0 {

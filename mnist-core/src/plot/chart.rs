@@ -4,7 +4,7 @@ use super::axis::{Axis, short};
 use super::canvas::Canvas;
 use super::figure::Figure;
 use super::mark::Point;
-use super::style::{BLUE, Colour, GRID, INK, MUTED, SERIES, WHITE, mix};
+use super::style::{BLUE, Colour, GRID, INK, MUTED, WHITE, mix, series};
 use super::text::{HEADING, NOTE, PLOTTERS_SIZE, left_out, plain};
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -18,7 +18,7 @@ const FINENESS: u32 = 4;
 const LEGEND_ROW: f32 = 15.0;
 const MOST_BARS: usize = 64;
 
-/// A line chart of your own numbers.
+/// A chart of your own numbers.
 ///
 /// ```
 /// # use mnist_core::prelude::*;
@@ -33,7 +33,9 @@ pub struct Chart {
     pub(super) series: Vec<Series>,
     pub(super) logarithmic: [bool; 2],
     /// Where to label the x axis, if not at round numbers.
-    pub(super) x_ticks: Vec<f64>,
+    pub(super) x_ticks: Vec<(f64, String)>,
+    /// Whether it is as high as it is wide.
+    pub(super) is_square: bool,
     /// How far the x axis reaches at least.
     pub(super) x_end: Option<f64>,
 }
@@ -46,7 +48,7 @@ pub(super) struct Series {
     pub colour: Colour,
     pub joined: bool,
     pub dot: f32,
-    /// The outline of a pale area behind it.
+    /// The outline of an area: a pale one behind its points, if it has any.
     pub band: Vec<(f64, f64)>,
 }
 
@@ -58,9 +60,24 @@ impl Chart {
 
     /// Adds a line through these (x, y) points.
     pub fn line(mut self, name: &str, points: &[(f64, f64)]) -> Self {
-        let colour = SERIES[self.series.len() % SERIES.len()];
-        self.series.push(Series::line(name, points.to_vec(), colour));
+        self.series.push(Series::line(name, points.to_vec(), series(self.series.len())));
         self
+    }
+
+    /// Adds a dot at each of these (x, y) points, in a colour of their own.
+    pub fn dots(mut self, name: &str, points: &[(f64, f64)]) -> Self {
+        self.series.push(Series::dots(name, points.to_vec(), series(self.series.len()), dot_for(points.len())));
+        self
+    }
+
+    /// Gives each power of ten the same room across. Points at 0 or below are left out.
+    pub fn log_x(self) -> Self {
+        Self { logarithmic: [true, self.logarithmic[1]], ..self }
+    }
+
+    /// The same for the height.
+    pub fn log_y(self) -> Self {
+        Self { logarithmic: [self.logarithmic[0], true], ..self }
     }
 
     /// The chart as a figure.
@@ -70,17 +87,19 @@ impl Chart {
 
     pub(super) fn plot(&self) -> Figure {
         let all = || self.series.iter().flat_map(|series| series.points.iter().chain(&series.band));
-        let mut xs = all().map(|point| point.0).chain(self.x_ticks.iter().copied()).chain(self.x_end);
+        let mut xs = all().map(|point| point.0).chain(self.x_ticks.iter().map(|tick| tick.0)).chain(self.x_end);
         let mut across = Axis::around(&mut xs, self.logarithmic[0], 0.03);
         let up = Axis::around(&mut all().map(|point| point.1), self.logarithmic[1], 0.06);
         if !self.x_ticks.is_empty() {
-            across.ticks.clone_from(&self.x_ticks);
+            across.ticks = self.x_ticks.iter().map(|tick| tick.0).collect();
         }
-        let labelled = with_room_for_labels(&across);
-        let label = |tick: &f64| if labelled.contains(tick) { short(*tick) } else { String::new() };
+        let name =
+            |tick: f64| self.x_ticks.iter().find(|own| own.0 == tick).map_or_else(|| short(tick), |own| own.1.clone());
+        let labelled = with_room_for_labels(&across, &name);
+        let label = |tick: &f64| if labelled.contains(tick) { name(*tick) } else { String::new() };
         let left = up.ticks.iter().map(|&tick| NOTE.width(&short(tick))).fold(16.0, f32::max).ceil() + 10.0;
 
-        let figure = plotted([left + PLOT[0] + 6.0, PLOT[1] + 40.0], &|root| {
+        let figure = plotted([left + PLOT[0] + 6.0, PLOT[usize::from(!self.is_square)] + 40.0], &|root| {
             let mut builder = ChartBuilder::on(root);
             builder.margin_right(fine(6.0)).y_label_area_size(fine(left)).x_label_area_size(fine(40.0));
             let mut chart = builder.build_cartesian_2d(across.clone(), up.clone())?;
@@ -89,7 +108,10 @@ impl Chart {
                 Vec::from_iter(points.iter().copied().filter(has_place))
             };
             for series in self.series.iter().filter(|series| series.band.len() > 2) {
-                chart.draw_series([Polygon::new(placed(&series.band), paint(mix(WHITE, series.colour, 0.2)))])?;
+                chart.draw_series([Polygon::new(
+                    placed(&series.band),
+                    paint(mix(WHITE, series.colour, if series.points.is_empty() { 0.75 } else { 0.2 })),
+                )])?;
             }
             chart
                 .configure_mesh()
@@ -116,15 +138,21 @@ impl Chart {
 
     /// Puts the series' names below a figure, where they hide no curve.
     pub(super) fn with_legend(&self, figure: Figure) -> Figure {
-        let named: Vec<_> = self.series.iter().filter(|series| !series.name.is_empty()).collect();
+        // A long name goes on in further rows, which have no key.
+        let rows = |series: &Series| {
+            NOTE.wrap(&series.name, figure.width.max(400.0) - 24.0)
+                .into_iter()
+                .zip([series.colour].into_iter().chain(std::iter::repeat(WHITE)))
+        };
+        let named: Vec<_> = self.series.iter().flat_map(rows).collect();
         if named.is_empty() {
             return figure;
         }
-        let width = named.iter().map(|series| NOTE.width(&series.name)).fold(0.0, f32::max) + 24.0;
+        let width = named.iter().map(|(name, _)| NOTE.width(name)).fold(0.0, f32::max) + 24.0;
         let legend = plotted([width, LEGEND_ROW * named.len() as f32], &|root| {
             let mut chart =
                 ChartBuilder::on(root).build_cartesian_2d(Axis::new(0.0..1.0, vec![]), Axis::new(0.0..1.0, vec![]))?;
-            for Series { name, colour, .. } in &named {
+            for (name, colour) in &named {
                 let key = |(x, y)| {
                     Circle::new((x + fine(5.0) as i32, y - fine(1.5) as i32), fine(4.0), paint(*colour).filled())
                 };
@@ -134,8 +162,8 @@ impl Chart {
             labels.position(SeriesLabelPosition::Coordinate(0, 0)).margin(0).legend_area_size(fine(16.0));
             Ok(labels.label_font(font(INK)).draw()?)
         });
-        let top = figure.height + 8.0;
-        figure.with(legend, [0.0, top])
+        let place = if self.is_square { [figure.width + 12.0, 28.0] } else { [0.0, figure.height + 8.0] };
+        figure.with(legend, place)
     }
 }
 
@@ -197,6 +225,11 @@ impl Figure {
     }
 }
 
+/// The more dots there are, the smaller.
+pub(super) fn dot_for(count: usize) -> f32 {
+    (60.0 / (count as f32).sqrt()).clamp(1.0, 3.0)
+}
+
 type Draw<'a> = dyn Fn(&DrawingArea<Canvas, Shift>) -> Result<(), Box<dyn std::error::Error>> + 'a;
 
 fn plotted([width, height]: Point, draw: &Draw<'_>) -> Figure {
@@ -222,10 +255,10 @@ fn font(colour: Colour) -> TextStyle<'static> {
 }
 
 /// The ticks whose labels do not run into the one before.
-fn with_room_for_labels(across: &Axis) -> Vec<f64> {
+fn with_room_for_labels(across: &Axis, name: &dyn Fn(f64) -> String) -> Vec<f64> {
     let mut free_from = f32::MIN;
     let has_room = |&tick: &f64| {
-        let (x, half) = (PLOT[0] * across.share(tick).unwrap_or(0.0) as f32, NOTE.width(&short(tick)) / 2.0 + 3.0);
+        let (x, half) = (PLOT[0] * across.share(tick).unwrap_or(0.0) as f32, NOTE.width(&name(tick)) / 2.0 + 3.0);
         let has_room = x - half >= free_from;
         free_from = if has_room { x + half } else { free_from };
         has_room

@@ -6,7 +6,7 @@ use super::style::{Colour, INK, inked, on, signed};
 use super::text::{CENTRED, RIGHT, Text, left_out};
 use crate::data::names::class_name;
 use crate::data::{Dataset, Digit, resize};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{ArrayRef, ArrayView2, Dimension};
 
 /// The side of a digit alone, and in a gallery.
 pub(super) const LARGE: f32 = 224.0;
@@ -16,14 +16,29 @@ pub(super) const MOST_IN_GALLERY: usize = 120;
 const MOST_CLASSES: usize = 64;
 
 impl Figure {
-    /// Any matrix as an image. With negative values it is blue above zero and red below.
-    pub fn matrix(values: &Array2<f32>) -> Self {
-        if values.iter().any(|&value| value < 0.0) {
-            Self::signed_image(values.view(), LARGE)
+    /// Any array as an image. With negative values it is blue above zero and red below.
+    ///
+    /// A vector is one broad row, and a stack of matrices is laid out one below the other.
+    pub fn matrix<D: Dimension>(values: &ArrayRef<f32, D>) -> Self {
+        let columns = values.shape().last().copied().unwrap_or(1);
+        Self::of_matrix(values.to_shape((values.len() / columns.max(1), columns)).expect("whole rows").view())
+    }
+
+    fn of_matrix(values: ArrayView2<'_, f32>) -> Self {
+        const THINNEST: f32 = 28.0;
+        let is_thin = values.nrows().max(values.ncols()) > 8 * values.nrows().min(values.ncols());
+        let side = if is_thin && values.ncols() > values.nrows() { 3.0 * LARGE } else { LARGE };
+        let mut figure = if values.iter().any(|&value| value < 0.0) {
+            Self::signed_image(values, side)
         } else {
             let most = values.fold(1.0, |most: f32, &value| most.max(value));
-            Self::image(values.view(), LARGE, &|value| inked(value / most))
+            Self::image(values, side, &|value| inked(value / most))
+        };
+        (figure.width, figure.height) = (figure.width.max(THINNEST), figure.height.max(THINNEST));
+        if let Some((_, Mark::Image(size, _))) = figure.marks.first_mut() {
+            *size = [figure.width, figure.height];
         }
+        figure
     }
 
     /// An image about `side` long, with its pixels of one size where they fit.

@@ -5,7 +5,7 @@ use super::{Animation, Chart, Figure};
 use crate::data::{Dataset, Digit};
 use crate::network::{Convolution, Layer, Network};
 use crate::score::{Prediction, Predictions, Score};
-use crate::study::{GradientCheck, Trial, Tuning};
+use crate::study::{Exercise, GradientCheck, Journal, Trial, Tuning};
 use crate::train::{Diagnosis, History, Recipe, Run};
 
 macro_rules! displays {
@@ -28,11 +28,11 @@ macro_rules! displays {
 
 displays!(figure => figure.content(&format!("{figure:?}")), for Figure);
 displays!(value => value.figure().content(&format!("{value:?}")), for Chart, Convolution, Dataset, Digit, Layer, Network);
-displays!(value => value.figure().content(&format!("{value:?}")), for Prediction, Predictions, Score, GradientCheck, History, Run, Tuning);
+displays!(value => value.figure().content(&format!("{value:?}")), for Prediction, Predictions, Score, GradientCheck, History, Journal, Run, Tuning);
 displays!(film => Content::png(&film.png(), &format!("{film:?}")), for Animation);
 displays!(recipe => Content::text(&format!("{recipe:?}")), for Recipe);
 displays!(trial => Content::text(&format!("{trial:?}\n{:?}", trial.recipe)), for Trial);
-displays!(diagnosis => Content::text(&diagnosis.to_string()), for Diagnosis);
+displays!(verdict => Content::text(&verdict.to_string()), for Diagnosis, Exercise);
 #[cfg(feature = "photo")]
 displays!(value => value.figure().content(&format!("{value:?}")), for crate::photo::Page, crate::photo::Stages);
 #[cfg(feature = "photo")]

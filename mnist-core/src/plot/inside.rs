@@ -128,7 +128,8 @@ impl Network {
 
     /// Which pixels spoke for the answer, and which for the runner-up.
     pub fn show_evidence(&self, digit: &Digit) -> Result<Figure> {
-        let outputs = self.predict(digit)?.outputs;
+        let prediction = self.predict(digit)?;
+        let outputs = &prediction.outputs;
         let mut ranked = Vec::from_iter(0..outputs.len());
         ranked.sort_by(|&a, &b| outputs[b].total_cmp(&outputs[a]));
         let mut figure = self.input_image(digit, LARGE)?.under("Input", HEADING);
@@ -140,7 +141,7 @@ impl Network {
             ));
         }
         Ok(figure
-            .titled("Which pixels drove the answer")
+            .titled(&format!("{}. Which pixels drove it?", prediction.verdict().0))
             .noted("Blue ink speaks for that class, and red ink against it."))
     }
 
@@ -154,7 +155,12 @@ impl Network {
         if let Some(stage) = self.convolutions.first() {
             return Ok(stage.filters());
         }
-        let tiles: Vec<_> = weights.outer_iter().take(most).map(|node| node_image(node, size)).collect();
+        // With no hidden layer, each node stands for a class.
+        let tile = |(class, node): (usize, _)| match self.layers.len() {
+            1 => node_image(node, size).captioned(caption_of(&self.class_names, class), CENTRED),
+            _ => node_image(node, size),
+        };
+        let tiles: Vec<_> = weights.outer_iter().take(most).enumerate().map(tile).collect();
         let note = format!("{KEY} {}", left_out(tiles.len(), weights.nrows()));
         Ok(Figure::grid(tiles, COLUMNS, 4.0).noted(&note))
     }

@@ -2,9 +2,9 @@
 
 use super::chart::{Chart, Series};
 use super::figure::Figure;
-use super::style::{BLUE, GREEN, GRID, ORANGE, RED, SERIES, WHITE, mix};
+use super::style::{Colour, GREEN, GRID, ORANGE, RED, WHITE, mix, series};
 use crate::study::{GradientCheck, LayerCheck};
-use crate::train::{History, Point, Run};
+use crate::train::{History, Point, Run, in_words};
 use std::borrow::Borrow;
 
 impl History {
@@ -22,15 +22,28 @@ impl History {
 impl Run {
     /// The training curves, and what went wrong if something did.
     pub fn figure(&self) -> Figure {
-        let (shape, seconds) = (self.network.shape_name(), self.seconds);
-        let title = match self.interrupted {
-            true => format!("{shape}, interrupted after {}", self.epochs_done()),
-            false => format!("{shape}, trained in {seconds:.2} s"),
-        };
         self.history
             .figure()
-            .titled(&title)
+            .titled(&self.headline())
             .noted(&self.diagnosis.map_or(String::new(), |diagnosis| diagnosis.to_string()))
+    }
+
+    /// How long each layer's gradient was during the run. A layer whose gradient vanishes hardly learns.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let run = Recipe::full_batch().hidden(&[30; 4]).epochs(20).train(&Dataset::mnist_test()?.first(600))?;
+    /// run.show_gradients().show();
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn show_gradients(&self) -> Figure {
+        let (stages, looks) = (self.network.convolutions.len(), &self.history.gradients);
+        let name = |k: usize| if k < stages { format!("stage {}", k + 1) } else { format!("layer {}", k + 1 - stages) };
+        let sizes = |k: usize| {
+            Vec::from_iter(looks.iter().filter_map(|(epoch, sizes)| Some((*epoch, f64::from(*sizes.get(k)?)))))
+        };
+        let chart = Chart::new("Length of the gradient", "epochs").log_y();
+        (0..stages + self.network.layers.len()).fold(chart, |chart, k| chart.line(&name(k), &sizes(k))).figure()
     }
 }
 
@@ -53,29 +66,42 @@ impl Figure {
 fn compare(runs: &[&Run]) -> Figure {
     let settings: Vec<_> = runs.iter().map(|run| run.recipe.settings()).collect();
     let named = runs.iter().enumerate().map(|(number, run)| {
-        let differing = settings[number]
-            .iter()
-            .enumerate()
-            .filter(|&(place, own)| settings.iter().any(|other| other[place] != *own));
-        let mut words: Vec<_> =
-            differing.map(|(_, (name, value))| format!("{} {value}", name.replace('_', " "))).collect();
-        if words.len() > 4 || settings.iter().filter(|other| **other == settings[number]).count() > 1 {
-            words.truncate(4);
+        let differs = |(name, value): &&(&str, String)| {
+            settings.iter().flatten().any(|other| other.0 == *name && other.1 != *value)
+        };
+        let is_used = |(name, _): &&(&str, String)| *name != "learning_rate" || !run.recipe.searches();
+        let mut words: Vec<_> = settings[number].iter().filter(differs).filter(is_used).map(in_words).collect();
+        if words.is_empty() || settings.iter().filter(|other| **other == settings[number]).count() > 1 {
             words.insert(0, format!("run {}", number + 1));
         }
         words.extend(run.interrupted.then(|| "interrupted".into()));
         (words.join(", "), &run.history)
     });
-    // A line search does several times the work of a descent step in one epoch.
+    // A line search goes through the images several times in one epoch.
     let by_work = runs.iter().flat_map(|run| run.history.points.first()).any(|point| point.learning_rate.is_none());
+    let losses = runs.iter().map(|run| run.history.final_loss().map_or("none".into(), |loss| format!("{loss:.4}")));
     curves(&named.collect::<Vec<_>>(), by_work, 0)
+        .noted(&format!("Final losses: {}", Vec::from_iter(losses).join(", ")))
 }
 
 fn curves(histories: &[(String, &History)], by_work: bool, epochs: usize) -> Figure {
-    let x_name = if by_work { "evaluations of cost and gradient" } else { "epochs" };
+    let colours = (0..histories.len()).map(series);
+    coloured_curves(
+        &Vec::from_iter(
+            histories.iter().zip(colours).map(|((name, history), colour)| (name.clone(), *history, colour)),
+        ),
+        by_work,
+        epochs,
+    )
+}
+
+pub(super) fn coloured_curves(histories: &[(String, &History, Colour)], by_work: bool, epochs: usize) -> Figure {
+    let x_name = if by_work { "passes through the images" } else { "epochs" };
     let (mut loss, mut accuracy) = (Chart::new("Loss", x_name), Chart::new("Accuracy, %", x_name));
-    for (number, (name, history)) in histories.iter().enumerate() {
-        let x = |point: &Point| if by_work { point.evaluations as f64 } else { point.epoch };
+    for &(ref name, history, colour) in histories {
+        let x = |point: &Point| {
+            if by_work && point.learning_rate.is_none() { point.evaluations as f64 } else { point.epoch }
+        };
         let mut add = |name: &str, colour, measure: fn(&Point) -> Option<(f64, f64)>| {
             let measured = history.points.iter().filter_map(|point| Some((x(point), measure(point)?)));
             let (losses, accuracies): (Vec<_>, _) =
@@ -84,12 +110,11 @@ fn curves(histories: &[(String, &History)], by_work: bool, epochs: usize) -> Fig
             loss.series.push(Series::line(name, losses, colour));
             accuracy.series.push(Series::line(name, accuracies, colour));
         };
-        let colour = if histories.len() == 1 { BLUE } else { SERIES[number % SERIES.len()] };
         add(name, colour, |point| Some((point.loss, point.accuracy)));
         let (name, colour) = if histories.len() == 1 {
             ("validation".into(), ORANGE)
         } else {
-            (format!("{name}: validation"), mix(colour, WHITE, 0.55))
+            (if name.is_empty() { String::new() } else { format!("{name}: validation") }, mix(colour, WHITE, 0.55))
         };
         add(&name, colour, |point| point.validation_loss.zip(point.validation_accuracy));
     }
@@ -99,11 +124,13 @@ fn curves(histories: &[(String, &History)], by_work: bool, epochs: usize) -> Fig
     };
     loss.x_end = Some(epochs as f64).filter(|_| epochs > 0);
     accuracy.x_end = loss.x_end;
-    let long = epochs > 1000 || histories.iter().any(|(_, history)| history.points.len() > 1000);
+    let long = epochs > 1000 || histories.iter().any(|(_, history, _)| history.points.len() > 1000);
     loss.logarithmic =
         [long, spread(&mut loss.series.iter().flat_map(|series| &series.points).map(|point| point.1)) > 8.0];
     accuracy.logarithmic[0] = long;
-    loss.with_legend(loss.plot().beside(accuracy.plot()))
+    let has_accuracy =
+        histories.iter().all(|(_, history, _)| history.points.iter().all(|point| !point.accuracy.is_nan()));
+    loss.with_legend(if has_accuracy { loss.plot().beside(accuracy.plot()) } else { loss.plot() })
 }
 
 impl GradientCheck {

@@ -11,8 +11,15 @@ pub(super) const BLUE: Colour = [37, 99, 206];
 pub(super) const RED: Colour = [200, 45, 50];
 pub(super) const GREEN: Colour = [13, 128, 92];
 pub(super) const ORANGE: Colour = [226, 125, 18];
-pub(super) const SERIES: [Colour; 8] =
-    [BLUE, ORANGE, GREEN, RED, [134, 76, 196], [18, 160, 184], [204, 84, 158], MUTED];
+const SERIES: [Colour; 10] =
+    [BLUE, ORANGE, GREEN, RED, [134, 76, 196], [18, 176, 200], [232, 110, 180], MUTED, [172, 184, 24], [128, 76, 40]];
+
+/// A colour for each line or class. After ten, they come again, darker and then paler.
+pub(super) fn series(number: usize) -> Colour {
+    let round = (number / SERIES.len()) as f32;
+    let (towards, most) = if round % 2.0 == 1.0 { (INK, 0.75) } else { (WHITE, 0.7) };
+    mix(SERIES[number % SERIES.len()], towards, most * round / (round + 0.6))
+}
 
 /// `share` of the way from one colour to another.
 pub(super) fn mix(from: Colour, to: Colour, share: f32) -> Colour {

@@ -15,9 +15,17 @@ pub(super) struct Job {
     pub work: f64,
 }
 
+/// What a run came to.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    accuracy: f64,
+    /// The epoch that early stopping kept.
+    kept_epoch: Option<usize>,
+}
+
 impl Job {
-    /// The validation accuracy, unless the run diverged or was interrupted. `advance` hears of the work as it is done.
-    pub fn run(&self, train: &Dataset, validation: &Dataset, advance: &mut dyn FnMut(f64)) -> Option<f64> {
+    /// None if the run diverged or was interrupted. `advance` hears of the work as it is done.
+    pub fn run(&self, train: &Dataset, validation: &Dataset, advance: &mut dyn FnMut(f64)) -> Option<Outcome> {
         let mut done = 0.0;
         let start = self.recipe.network(train).ok()?;
         let run = self.recipe.fit(&start, train, self.recipe.cores(), &mut |history, epochs| {
@@ -27,7 +35,8 @@ impl Job {
         advance(self.work * (1.0 - done));
         let run =
             run.ok().filter(|run| !run.interrupted && diagnose(run, &start, train) != Some(Diagnosis::Diverged))?;
-        Some(run.network.score_on(validation, self.recipe.cores()).ok()?.accuracy())
+        let accuracy = run.network.score_on(validation, self.recipe.cores()).ok()?.accuracy();
+        Some(Outcome { accuracy, kept_epoch: run.history.kept_epoch })
     }
 }
 
@@ -35,8 +44,8 @@ impl Job {
 pub(super) struct Board {
     /// Without any results.
     blank: Tuning,
-    /// Each run's trial, seed and accuracy.
-    pub finished: Vec<(usize, u64, Option<f64>)>,
+    /// Each run's trial, seed and outcome.
+    pub finished: Vec<(usize, u64, Option<Outcome>)>,
     runs: usize,
     work_done: f64,
     pub work: f64,
@@ -63,12 +72,17 @@ impl Board {
     }
 }
 
-fn with_results(blank: &Tuning, results: &[(usize, u64, Option<f64>)]) -> Tuning {
+fn with_results(blank: &Tuning, results: &[(usize, u64, Option<Outcome>)]) -> Tuning {
     let (mut tuning, mut results) = (blank.clone(), results.to_vec());
     results.sort_by_key(|&(trial, seed, _)| (trial, seed));
-    for (trial, _, accuracy) in results {
-        tuning.trials[trial].accuracies.extend(accuracy);
-        tuning.trials[trial].diverged |= accuracy.is_none();
+    for runs in results.chunk_by(|a, b| a.0 == b.0) {
+        let (trial, outcomes) = (&mut tuning.trials[runs[0].0], Vec::from_iter(runs.iter().filter_map(|run| run.2)));
+        trial.accuracies = outcomes.iter().map(|outcome| outcome.accuracy).collect();
+        trial.diverged = outcomes.len() < runs.len();
+        // The images that early stopping watched are training images again.
+        if let Some(epochs) = outcomes.iter().filter_map(|outcome| outcome.kept_epoch).max() {
+            trial.recipe = Recipe { patience: None, ..trial.recipe.clone().epochs(epochs) };
+        }
     }
     tuning
 }

@@ -1,12 +1,14 @@
 //! The cost in float64, with one parameter nudged.
 //!
 //! ReLU and a pool's winner have kinks, where there is no slope to measure. So a nudge leaves their choices as they were.
+//! A learner's own function has too few digits for so small a nudge, so its tangent stands in for it.
 
+use super::tangent::on_tangent;
 use crate::network::trace::Trace;
-use crate::network::{Activation, Convolution, Layer, Network, convolution, pass};
+use crate::network::{Activation, Convolution, Layer, Loss, Network, convolution, pass};
 use crate::train::Recipe;
 use crate::{Result, interrupt};
-use ndarray::{Array, Array1, Array3, Dimension};
+use ndarray::{Array, Array1, Array3, Dimension, Zip};
 
 /// A parameter of a layer: its node, and the node that sends to it, which a bias lacks.
 #[derive(Clone, Copy)]
@@ -70,7 +72,7 @@ impl<'a> Exact<'a> {
             let (mut inputs, mut z) = (Vec::new(), Vec::new());
             for l in 0..exact.layers.len() {
                 z.push(exact.sums(l, x.clone()));
-                inputs.push(std::mem::replace(&mut x, activated(exact.activations[l], &z[l], &trace.layers.a[l + 1])));
+                inputs.push(std::mem::replace(&mut x, activated(exact.activations[l], &z[l], &trace.layers.z[l])));
             }
             exact.images.push(Image { trace, maps, inputs, z, target: target.into_iter().map(f64::from).collect() });
         }
@@ -112,7 +114,7 @@ impl<'a> Exact<'a> {
 
     fn through_stage(&self, stage: &Convolution<f64>, x: &Array3<f64>, trace: &Trace, number: usize) -> Array3<f64> {
         let (sums, maps) = (convolution::sums(stage, x), &trace.stages[number]);
-        activated(self.stage_activation, &maps.winners.map(|&place| sums[place] + stage.bias[place[0]]), &maps.a)
+        activated(self.stage_activation, &maps.winners.map(|&place| sums[place] + stage.bias[place[0]]), &maps.z)
     }
 
     fn sums(&self, l: usize, x: Array1<f64>) -> Array1<f64> {
@@ -121,9 +123,13 @@ impl<'a> Exact<'a> {
 
     /// The loss, given layer l's sums.
     fn loss_from(&self, l: usize, z: Array1<f64>, image: &Image) -> f64 {
-        let a = activated(self.activations[l], &z, &image.trace.layers.a[l + 1]);
+        let a = activated(self.activations[l], &z, &image.trace.layers.z[l]);
         if l + 1 < self.layers.len() {
             return self.loss_from(l + 1, self.sums(l + 1, a), image);
+        }
+        if let Loss::Custom(own) = self.recipe.loss {
+            let outputs = a.iter().zip(image.trace.layers.output()).zip(&image.target);
+            return outputs.map(|((&o, &before), &t)| on_tangent(own, o, before, t as f32)).sum();
         }
         self.recipe.loss.terms(self.activations[l], &z.to_vec(), &a.to_vec(), &image.target, z.len()).iter().sum()
     }
@@ -137,11 +143,16 @@ impl<'a> Exact<'a> {
             self.layers[layer.saturating_sub(self.stages.len())..].iter().map(|layer| layer.weights.nrows()).sum();
         let later = &self.layers[(layer + 1).saturating_sub(self.stages.len())..];
         let weights: usize = later.iter().map(|layer| layer.weights.len()).sum();
-        2 * self.images.len() * (in_stages / 2 + 60 * nodes + weights) + 4000
+        let per_node = if let Activation::Custom(_) = self.stage_activation { 200 } else { 60 };
+        2 * self.images.len() * (in_stages / 2 + per_node * nodes + weights) + 4000
     }
 }
 
-/// `before` has the outputs without the nudge, which say where ReLU was open.
+/// `before` has the sums without the nudge.
 fn activated<D: Dimension>(activation: Activation, z: &Array<f64, D>, before: &Array<f32, D>) -> Array<f64, D> {
-    if activation == Activation::Relu { z * &before.mapv(|a| f64::from(a > 0.0)) } else { activation.of(z) }
+    match activation {
+        Activation::Relu => z * &before.mapv(|z| f64::from(z > 0.0)),
+        Activation::Custom(own) => Zip::from(z).and(before).map_collect(|&z, &before| on_tangent(own, z, before, 0.0)),
+        _ => activation.of(z),
+    }
 }

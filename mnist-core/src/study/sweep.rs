@@ -8,8 +8,9 @@ use crate::error::ensure;
 use crate::observer::{Observer, Subject};
 use crate::train::Recipe;
 use crate::{Result, files, interrupt};
-use std::sync::Mutex;
+use std::fmt::{self, Debug};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// MNIST's 60,000 become the customary 50,000 and 10,000.
 const TRAINING_SHARE: f64 = 5.0 / 6.0;
@@ -29,8 +30,17 @@ const MOST_RUNS: usize = 10_000;
 #[must_use = "a sweep does nothing until you call `train`"]
 pub struct Sweep {
     recipe: Recipe,
-    axes: Vec<(Setting, Vec<f64>)>,
+    axes: Vec<Axis>,
     seeds: usize,
+}
+
+#[derive(Clone)]
+struct Axis {
+    setting: Setting,
+    /// Each value, and its place in the user's list.
+    values: Vec<(f64, usize)>,
+    /// Takes that place.
+    apply: Arc<dyn Fn(Recipe, usize) -> Recipe + Send + Sync>,
 }
 
 impl Recipe {
@@ -43,22 +53,44 @@ impl Recipe {
 impl Sweep {
     /// Tries each of these sizes for the first hidden layer.
     pub fn hidden(self, nodes: &[usize]) -> Self {
-        self.vary(Setting::Hidden, nodes.iter().map(|&nodes| nodes as f64).collect())
+        self.vary("hidden nodes", nodes, |recipe, nodes| Recipe {
+            hidden: [&[nodes], recipe.hidden.get(1..).unwrap_or_default()].concat(),
+            ..recipe
+        })
     }
 
     /// Tries each of these learning rates.
     pub fn learning_rate(self, rates: &[f64]) -> Self {
-        self.vary(Setting::LearningRate, rates.to_vec())
+        self.vary("learning rate", rates, Recipe::learning_rate)
     }
 
     /// Tries each of these numbers of epochs.
     pub fn epochs(self, epochs: &[usize]) -> Self {
-        self.vary(Setting::Epochs, epochs.iter().map(|&epochs| epochs as f64).collect())
+        self.vary("epochs", epochs, Recipe::epochs)
     }
 
     /// Tries each of these values of λ.
     pub fn lambda(self, lambdas: &[f64]) -> Self {
-        self.vary(Setting::Lambda, lambdas.to_vec())
+        self.vary("λ", lambdas, Recipe::lambda)
+    }
+
+    /// Tries each of these choices for any setting, which `change` puts into a recipe.
+    ///
+    /// ```
+    /// # use mnist_core::prelude::*;
+    /// let sweep = Recipe::fast().sweep().vary("dropout", &[0.0, 0.95], |recipe, share| recipe.dropout(share));
+    /// let sweep = sweep.vary("activation", &[Activation::Relu, Activation::Tanh], Recipe::activation);
+    /// assert_eq!(sweep.train(&Dataset::mnist_test()?.first(600))?.best()?.recipe.dropout, 0.0);
+    /// # Ok::<(), mnist_core::Error>(())
+    /// ```
+    pub fn vary<T: Clone + Debug + Send + Sync + 'static>(
+        self,
+        name: &str,
+        choices: &[T],
+        change: impl Fn(Recipe, T) -> Recipe + Send + Sync + 'static,
+    ) -> Self {
+        let (names, choices) = (choices.iter().map(|choice| format!("{choice:?}")).collect(), choices.to_vec());
+        self.with_axis(name, names, Arc::new(move |recipe, place| change(recipe, choices[place].clone())))
     }
 
     /// Repeats each combination with this many seeds, to show how much is luck.
@@ -77,7 +109,7 @@ impl Sweep {
         let tuning = Tuning {
             trials,
             interrupted: false,
-            settings: self.axes.iter().map(|axis| axis.0).collect(),
+            settings: self.axes.iter().map(|axis| axis.setting.clone()).collect(),
             validation_images: validation.len(),
         };
 
@@ -87,9 +119,9 @@ impl Sweep {
         Team::with(cores.min(count), |team| {
             team.for_each(&mut vec![(); cores], |_, ()| {
                 while let Some(job) = jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !interrupt::requested()) {
-                    let accuracy = job.run(&train, &validation, &mut |work| lock().advance(work));
-                    if accuracy.is_some() || !interrupt::requested() {
-                        lock().finished.push((job.trial, job.recipe.seed.wrapping_sub(self.recipe.seed), accuracy));
+                    let outcome = job.run(&train, &validation, &mut |work| lock().advance(work));
+                    if outcome.is_some() || !interrupt::requested() {
+                        lock().finished.push((job.trial, job.recipe.seed.wrapping_sub(self.recipe.seed), outcome));
                     }
                 }
             })
@@ -121,11 +153,20 @@ impl Sweep {
         Ok(jobs)
     }
 
-    fn vary(mut self, setting: Setting, mut values: Vec<f64>) -> Self {
-        values.sort_by(f64::total_cmp);
-        values.dedup();
-        self.axes.retain(|axis| axis.0 != setting);
-        self.axes.push((setting, values));
+    fn with_axis(
+        mut self,
+        name: &str,
+        choices: Vec<String>,
+        apply: Arc<dyn Fn(Recipe, usize) -> Recipe + Send + Sync>,
+    ) -> Self {
+        let numbers: Option<Vec<f64>> = choices.iter().map(|choice| choice.parse().ok()).collect();
+        let places = || (0..choices.len()).map(|place| place as f64).collect();
+        let mut values: Vec<_> = numbers.clone().unwrap_or_else(places).into_iter().zip(0..).collect();
+        values.sort_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0));
+        values.dedup_by_key(|value| value.0);
+        let setting = Setting { name: name.into(), choices: if numbers.is_some() { Vec::new() } else { choices } };
+        self.axes.retain(|axis| axis.setting.name != name);
+        self.axes.push(Axis { setting, values, apply });
         self
     }
 
@@ -133,23 +174,29 @@ impl Sweep {
         let varied = self.axes.len();
         ensure!(
             (1..=2).contains(&varied),
-            "this sweep varies {varied} settings; choose one or two of `hidden`, `learning_rate`, `epochs` and `lambda`"
+            "this sweep varies {varied} settings; choose one or two of `hidden`, `learning_rate`, `epochs`, `lambda` and `vary`"
         );
-        let runs = self.axes.iter().fold(self.seeds, |runs, axis| runs.saturating_mul(axis.1.len()));
+        let runs = self.axes.iter().fold(self.seeds, |runs, axis| runs.saturating_mul(axis.values.len()));
         ensure!(
             (1..=MOST_RUNS).contains(&runs),
             "this sweep has {runs} runs; its values and seeds must make 1 to {MOST_RUNS}"
         );
         let mut trials =
             vec![Trial { values: Vec::new(), recipe: self.recipe.clone(), accuracies: Vec::new(), diverged: false }];
-        for (setting, values) in &self.axes {
-            let with = |trial: &Trial, value| Trial {
+        for Axis { values, apply, .. } in &self.axes {
+            let with = |trial: &Trial, (value, place)| Trial {
                 values: [&trial.values[..], &[value]].concat(),
-                recipe: setting.apply(trial.recipe.clone(), value),
+                recipe: apply(trial.recipe.clone(), place),
                 ..trial.clone()
             };
             trials = trials.iter().flat_map(|trial| values.iter().map(|&value| with(trial, value))).collect();
         }
         Ok(trials)
+    }
+}
+
+impl Debug for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} values of {}", self.values.len(), self.setting.name)
     }
 }

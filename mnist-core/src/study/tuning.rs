@@ -5,12 +5,12 @@ use crate::error::bail;
 use crate::train::Recipe;
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Setting {
-    Hidden,
-    LearningRate,
-    Epochs,
-    Lambda,
+/// What a sweep varies.
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    pub name: String,
+    /// If its choices are no numbers: their names. A trial's value is then a place in this list.
+    pub choices: Vec<String>,
 }
 
 /// What a [`Sweep`](crate::study::Sweep) found.
@@ -46,9 +46,9 @@ pub struct Tuning {
 /// ```
 #[derive(Clone)]
 pub struct Trial {
-    /// The value of each varied setting.
+    /// The value of each varied setting; or its place in the list, for choices that are no numbers.
     pub values: Vec<f64>,
-    /// Ready to train on all the data.
+    /// Ready to train on all the data. Early stopping gives way to the number of epochs that it kept.
     pub recipe: Recipe,
     /// The validation accuracy of each seed that finished.
     pub accuracies: Vec<f64>,
@@ -57,24 +57,9 @@ pub struct Trial {
 }
 
 impl Setting {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hidden => "hidden nodes",
-            Self::LearningRate => "learning rate",
-            Self::Epochs => "epochs",
-            Self::Lambda => "λ",
-        }
-    }
-
-    pub(super) fn apply(self, recipe: Recipe, value: f64) -> Recipe {
-        match self {
-            Self::Hidden => {
-                Recipe { hidden: [&[value as usize], recipe.hidden.get(1..).unwrap_or_default()].concat(), ..recipe }
-            }
-            Self::LearningRate => recipe.learning_rate(value),
-            Self::Epochs => recipe.epochs(value as usize),
-            Self::Lambda => recipe.lambda(value),
-        }
+    pub fn label(&self, value: f64) -> String {
+        // A setting has only float32's digits.
+        self.choices.get(value as usize).cloned().unwrap_or_else(|| (value as f32).to_string())
     }
 }
 
@@ -101,8 +86,11 @@ impl Tuning {
 
     /// Such as "hidden nodes 200, learning rate 0.1".
     pub(crate) fn describe(&self, trial: &Trial) -> String {
-        let settings =
-            self.settings.iter().zip(&trial.values).map(|(setting, value)| format!("{} {value}", setting.name()));
+        let settings = self
+            .settings
+            .iter()
+            .zip(&trial.values)
+            .map(|(setting, value)| format!("{} {}", setting.name, setting.label(*value)));
         settings.collect::<Vec<_>>().join(", ")
     }
 }

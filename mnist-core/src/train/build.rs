@@ -13,7 +13,10 @@ const MOST_SEARCHED_WEIGHTS: f64 = 5e6;
 impl Recipe {
     /// The untrained network that [`Recipe::train`] starts from.
     pub fn network(&self, data: &Dataset) -> Result<Network> {
-        data.required_labels()?;
+        let (outputs, class_names) = match &self.targets {
+            Some(targets) => (targets.ncols(), Vec::new()),
+            None => data.required_labels().map(|_| (data.classes(), data.names().to_vec()))?,
+        };
         let stages: Vec<_> = self.convolution.iter().map(|&filters| (filters, self.filter_size)).collect();
         let shapes = map_shapes(data.image_size(), &stages)?;
         let stage = |number: usize| {
@@ -22,7 +25,7 @@ impl Recipe {
             Ok(Convolution::from_layer(&layers[0], self.filter_size))
         };
         let (maps, height, width) = shapes[stages.len()];
-        let sizes = [&[maps * height * width], &self.hidden[..], &[data.classes()]].concat();
+        let sizes = [&[maps * height * width], &self.hidden[..], &[outputs]].concat();
         self.check_weights(sizes.windows(2).map(|pair| pair[0] as f64 * pair[1] as f64).sum())?;
         let (image_size, straighten) = (Some(data.image_size()), self.suited_to(data).straighten);
         Ok(Network {
@@ -31,21 +34,22 @@ impl Recipe {
             activation: self.activation,
             output: self.output,
             preparation: Preparation { paper: self.paper, straighten, image_size, framing: data.framing() },
-            class_names: data.names().to_vec(),
+            class_names,
         })
     }
 
     /// This recipe, less a preset's straightening and distortion if the images are not handwriting.
     pub(crate) fn suited_to(&self, data: &Dataset) -> Self {
+        let applies = self.for_handwriting == (false, false) || data.looks_handwritten();
+        if applies { self.clone() } else { Self { left_out: true, ..self.without_handwriting_aids() } }
+    }
+
+    pub(super) fn without_handwriting_aids(&self) -> Self {
         let (straightens, distorts) = self.for_handwriting;
-        if !(straightens || distorts) || data.looks_handwritten() {
-            return self.clone();
-        }
         let distortion = if distorts { Distortion::none() } else { self.distortion };
         Self {
             straighten: self.straighten && !straightens,
             distortion,
-            left_out: true,
             for_handwriting: (false, false),
             ..self.clone()
         }
@@ -72,6 +76,7 @@ impl Recipe {
             biases: network.layers.iter().any(|layer| layer.bias.is_some()),
             paper: network.preparation.paper,
             straighten: network.preparation.straighten,
+            targets: None,
             ..self.clone()
         }
     }

@@ -30,6 +30,12 @@ pub enum Diagnosis {
     SameAnswer(u8),
     /// The training images are a part of a data set, and lack this many of its classes.
     MissingClasses(usize),
+    /// The hidden nodes began with the same weights, so they cannot come to differ.
+    IdenticalNodes,
+    /// The nodes were saturated before the first step.
+    SaturatedStart,
+    /// Dropout silences too many nodes.
+    TooMuchDropout,
 }
 
 impl fmt::Display for Diagnosis {
@@ -41,6 +47,9 @@ impl fmt::Display for Diagnosis {
             Self::TooFewImages => "There are too few images, under 30 per class, so expect mistakes on new ones. More images help more than any setting.",
             Self::Overfitting => "The network is overfitting: it gets better on the training images and no better on the others. Try more images, distortions, a larger lambda or early stopping.",
             Self::Underfitting => "The network cannot fit even its training images. Give it more hidden nodes, or a smaller lambda.",
+            Self::IdenticalNodes => "The hidden nodes all began with the same weights, so they all get the same blame and stay alike. Start from random weights.",
+            Self::SaturatedStart => "The nodes were saturated from the start, and have no slope to learn from. The starting weights must be small and of both signs, and the pixels from 0 to 1.",
+            Self::TooMuchDropout => "Dropout silences so many nodes that the rest cannot learn well. Try 0.2.",
             Self::MissingClasses(count) => {
                 return write!(f, "The training images lack {count} of the classes, so the network can never answer those. If the file is sorted by class, take `.shuffled(0).first(n)`. To learn just some classes, use `only`.");
             }

@@ -18,6 +18,10 @@ use std::path::Path;
 pub struct History {
     /// At least one per epoch, so a full batch has one per step.
     pub points: Vec<Point>,
+    /// Now and then: the epoch, and the length of the gradient for each stage's and layer's weights, on 16 training images.
+    pub gradients: Vec<(f64, Vec<f32>)>,
+    /// How many images an epoch has.
+    pub(crate) images: usize,
     start: Option<f64>,
     /// The epoch whose network early stopping kept.
     pub(crate) kept_epoch: Option<usize>,
@@ -43,7 +47,7 @@ pub struct Point {
     pub loss: f64,
     /// How the loss differs from the one before, in percent; negative if it fell.
     pub change_percent: f64,
-    /// The share of the same training images that were answered right.
+    /// The share of the same training images that were answered right. NaN after `train_to`.
     pub accuracy: f64,
     /// The mean loss on the validation data, where that was measured.
     pub validation_loss: Option<f64>,
@@ -76,7 +80,8 @@ impl History {
             "evaluations",
             "seconds",
         ];
-        let text = |value: Option<f64>| value.map_or(String::new(), |value| value.to_string());
+        let text =
+            |value: Option<f64>| value.filter(|value| !value.is_nan()).map_or(String::new(), |value| value.to_string());
         let mut rows = self.points.iter().map(|p| {
             let mut row = [
                 Some(p.epoch),
@@ -102,8 +107,8 @@ impl History {
         self.points.last().map_or(0.0, |point| point.epoch)
     }
 
-    pub(super) fn starting_at(start: Option<f64>) -> Self {
-        Self { points: Vec::new(), start, kept_epoch: None, frames: Vec::new() }
+    pub(super) fn starting_at(start: Option<f64>, images: usize) -> Self {
+        Self { points: Vec::new(), gradients: Vec::new(), images, start, kept_epoch: None, frames: Vec::new() }
     }
 
     pub(super) fn change_percent(&self, loss: f64) -> f64 {
@@ -113,7 +118,10 @@ impl History {
 
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "loss {:.4} ({:+.3}%)   {:.1}% right", self.loss, self.change_percent, 100.0 * self.accuracy)?;
+        write!(f, "loss {:.4} ({:+.3}%)", self.loss, self.change_percent)?;
+        if !self.accuracy.is_nan() {
+            write!(f, "   {:.1}% right", 100.0 * self.accuracy)?;
+        }
         self.validation_accuracy.iter().try_for_each(|share| write!(f, "   validation {:.1}%", 100.0 * share))?;
         // Three digits say enough, where a schedule gives eight.
         let short = |rate: &f32| format!("{rate:.2e}").parse().unwrap_or(*rate);

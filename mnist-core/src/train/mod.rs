@@ -11,13 +11,14 @@ mod presets;
 mod recipe;
 mod recorder;
 mod run;
+mod targets;
 
 pub use crate::network::start::Start;
 pub use cost_function::CostFunction;
 pub use diagnosis::Diagnosis;
 pub use history::{History, Point};
 pub use optimiser::{Optimiser, Schedule};
-pub(crate) use recipe::LEFT_OUT;
 pub use recipe::Recipe;
+pub(crate) use recipe::{LEFT_OUT, in_words};
 pub(crate) use recorder::OnPoint;
 pub use run::Run;

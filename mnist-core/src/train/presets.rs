@@ -32,6 +32,8 @@ impl Recipe {
             least_steps: 0,
             for_handwriting: (false, false),
             left_out: false,
+            has_chosen_output: false,
+            targets: None,
             shuffle: true,
             seed: 0,
             validation: None,

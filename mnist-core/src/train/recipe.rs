@@ -6,8 +6,10 @@ use crate::data::{Dataset, Distortion};
 use crate::error::{check_setting, ensure};
 use crate::network::start::Start;
 use crate::network::{Activation, Loss};
+use ndarray::Array2;
 use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 use std::fmt;
+use std::sync::Arc;
 
 const MOST_EPOCHS: usize = 10_000_000;
 
@@ -74,6 +76,10 @@ pub struct Recipe {
     pub(crate) for_handwriting: (bool, bool),
     /// Whether one of them was left out for that reason.
     pub(crate) left_out: bool,
+    /// Whether `output` is the user's choice, which `train_to` then leaves alone.
+    pub(crate) has_chosen_output: bool,
+    /// In place of the labels, while `train_to` runs.
+    pub(crate) targets: Option<Arc<Array2<f32>>>,
     /// Whether each epoch has a new order.
     pub shuffle: bool,
     /// Decides all that is random.
@@ -137,6 +143,11 @@ impl Recipe {
     /// What the hidden nodes do with their sums.
     pub fn activation(self, activation: Activation) -> Self {
         Self { activation, ..self }
+    }
+
+    /// What the output nodes do with their sums.
+    pub fn output(self, output: Activation) -> Self {
+        Self { output, has_chosen_output: true, ..self }
     }
 
     /// Softmax outputs, trained on cross-entropy.
@@ -277,7 +288,7 @@ impl Recipe {
             "early stopping needs images to watch; add `.validation(&data)`"
         );
         ensure!(
-            self.label_smoothing == 0.0 || self.loss == Loss::CrossEntropy,
+            self.label_smoothing == 0.0 || matches!(self.loss, Loss::CrossEntropy | Loss::Custom(_)),
             "label smoothing {} needs cross-entropy; add `.softmax()`, or say `.label_smoothing(0.0)`",
             self.label_smoothing
         );
@@ -321,6 +332,11 @@ impl Recipe {
         settings.push(("early_stopping", self.patience.unwrap_or(0).to_string()));
         settings
     }
+}
+
+/// One of [`Recipe::settings`], such as "learning rate 0.1".
+pub(crate) fn in_words((name, value): &(&str, String)) -> String {
+    format!("{} {value}", name.replace('_', " "))
 }
 
 impl fmt::Debug for Recipe {

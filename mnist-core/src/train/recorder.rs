@@ -3,7 +3,7 @@
 use super::{History, Point, Recipe, Run};
 use crate::engine::{Metrics, Trainer};
 use crate::error::ensure;
-use crate::network::Network;
+use crate::network::{Activation, Loss, Network};
 use crate::{Result, interrupt};
 use std::ops::{ControlFlow, Range};
 use std::time::Instant;
@@ -28,8 +28,9 @@ pub(super) struct Recorder<'a, 'b> {
     history: History,
     stretches: Vec<Range<usize>>,
     samples_seen: usize,
-    /// How many points there must be for the animation's next frame.
-    next_frame: Option<usize>,
+    /// How many points there must be for the next look at the gradients and the weights.
+    next_look: usize,
+    films: bool,
     best: Option<Best>,
     stopped_early: bool,
     start: Instant,
@@ -57,15 +58,16 @@ impl<'a, 'b> Recorder<'a, 'b> {
         let mut recorder = Self {
             recipe: recipe.describing(network).epochs(trainer.epochs),
             start: Instant::now(),
-            history: History::starting_at(trainer.begin()),
+            history: History::starting_at(trainer.begin(), trainer.samples),
             stretches: stretches(trainer),
             samples_seen: 0,
-            next_frame: (network.inputs() <= MOST_FILMED_PIXELS || !network.convolutions.is_empty()).then_some(0),
+            next_look: 0,
+            films: network.inputs() <= MOST_FILMED_PIXELS || !network.convolutions.is_empty(),
             best: None,
             stopped_early: false,
             on_point,
         };
-        recorder.film(trainer);
+        recorder.look_if_due(trainer);
         Ok(recorder)
     }
 
@@ -75,7 +77,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
     }
 
     /// Adds a point, and says whether to go on.
-    pub fn record(&mut self, metrics: Metrics, trainer: &Trainer) -> Result<ControlFlow<()>> {
+    pub fn record(&mut self, metrics: Metrics, trainer: &mut Trainer) -> Result<ControlFlow<()>> {
         if metrics.seen == 0 {
             return Ok(ControlFlow::Break(()));
         }
@@ -89,23 +91,26 @@ impl<'a, 'b> Recorder<'a, 'b> {
             epoch: self.samples_seen as f64 / trainer.samples as f64,
             loss,
             change_percent: self.history.change_percent(loss),
-            accuracy: metrics.accuracy(),
+            accuracy: trainer.accuracy(metrics),
             validation_loss: validation.map(Metrics::mean_loss),
             validation_accuracy: validation.map(Metrics::accuracy),
             learning_rate: (!self.recipe.searches()).then(|| trainer.learning_rate()),
             evaluations: trainer.evaluations(),
             seconds: self.start.elapsed().as_secs_f64(),
         });
-        self.film(trainer);
+        self.look_if_due(trainer);
         (self.on_point)(&self.history, trainer.epochs);
 
         self.stopped_early = validation.is_some_and(|metrics| self.is_out_of_patience(metrics, epoch, trainer));
         Ok(if self.stopped_early { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    pub fn finish(mut self, trainer: &Trainer) -> Result<Run> {
+    pub fn finish(mut self, trainer: &mut Trainer) -> Result<Run> {
         self.check_finite(self.best.is_some() || trainer.has_finite_weights(), trainer.epochs)?;
         let is_cut_short = self.history.epochs() < trainer.epochs as f64 && !self.stopped_early;
+        if self.history.gradients.last().is_none_or(|&(epoch, _)| epoch < self.history.epochs()) {
+            self.look(trainer);
+        }
         self.history.kept_epoch = self.best.as_ref().map(|best| best.epoch);
         Ok(Run {
             network: self.best.map_or_else(|| trainer.network(), |best| best.network),
@@ -138,19 +143,29 @@ impl<'a, 'b> Recorder<'a, 'b> {
         }
     }
 
-    /// Frames thin out, since weights change most at first.
-    fn film(&mut self, trainer: &Trainer) {
-        if let Some(next) = self.next_frame.as_mut().filter(|next| **next <= self.history.points.len()) {
-            *next += 1 + *next / 6;
-            self.history.frames.push((self.history.epochs(), trainer.first_nodes(FILMED_NODES)));
+    /// Looks thin out, since weights change most at first.
+    fn look_if_due(&mut self, trainer: &mut Trainer) {
+        if self.next_look <= self.history.points.len() {
+            self.next_look += 1 + self.next_look / 6;
+            self.look(trainer);
         }
+    }
+
+    fn look(&mut self, trainer: &mut Trainer) {
+        let epoch = self.history.epochs();
+        self.history.gradients.extend(trainer.gradient_sizes().map(|sizes| (epoch, sizes)));
+        self.history.frames.extend(self.films.then(|| (epoch, trainer.first_nodes(FILMED_NODES))));
     }
 
     fn check_finite(&self, is_finite: bool, epoch: usize) -> Result<()> {
         ensure!(
             Diverged: is_finite,
-            "training diverged in epoch {epoch}: the loss is no longer a finite number. The learning rate {:?} is too high; try a tenth of it",
-            self.recipe.learning_rate
+            "training diverged in epoch {epoch}: the loss is no longer a finite number. {}",
+            if matches!(self.recipe.loss, Loss::Custom(_)) || matches!(self.recipe.activation, Activation::Custom(_)) {
+                format!("Check that your own functions are finite everywhere; then try a tenth of the learning rate {:?}", self.recipe.learning_rate)
+            } else {
+                format!("The learning rate {:?} is too high; try a tenth of it", self.recipe.learning_rate)
+            }
         );
         Ok(())
     }

@@ -31,6 +31,16 @@ pub struct Run {
 }
 
 impl Run {
+    /// Such as "784-200-10, trained in 0.43 s to a final loss of 0.0123".
+    pub(crate) fn headline(&self) -> String {
+        let (shape, loss) = (self.network.shape_name(), self.history.final_loss());
+        if self.interrupted {
+            return format!("{shape}, interrupted after {}", self.epochs_done());
+        }
+        let loss = loss.map_or(String::new(), |loss| format!(" to a final loss of {loss:.4}"));
+        format!("{shape}, trained in {:.2} s{loss}", self.seconds)
+    }
+
     /// Such as "1.50 of 5 epochs".
     pub(crate) fn epochs_done(&self) -> String {
         format!("{:.2} of {} epochs", self.history.epochs(), self.recipe.epochs)

@@ -13,6 +13,7 @@ fn each_fault_is_named() {
     for (recipe, data, wanted) in [
         (course().learning_rate(30), &few, Some(Diagnosis::Diverged)),
         (book().learning_rate(10), &data, Some(Diagnosis::Saturated)),
+        (book().learning_rate(5).epochs(5), &TRAIN.first(100), Some(Diagnosis::Saturated)),
         (Recipe::fast().learning_rate(10), &data, Some(Diagnosis::Saturated)),
         (book().learning_rate(1e-4), &data, Some(Diagnosis::RateTooSmall)),
         (book().learning_rate(1e-4).epochs(5), &TRAIN, Some(Diagnosis::RateTooSmall)),

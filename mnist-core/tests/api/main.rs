@@ -17,6 +17,7 @@ mod fuzz;
 mod gradients;
 mod inside;
 mod oracle;
+mod own_ideas;
 #[cfg(all(feature = "plot", feature = "photo"))]
 mod pages;
 #[cfg(all(feature = "plot", feature = "photo"))]

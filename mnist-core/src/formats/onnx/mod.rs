@@ -65,6 +65,8 @@ fn operation(activation: Activation) -> &'static str {
         Activation::Tanh => "Tanh",
         Activation::Relu => "Relu",
         Activation::Softmax => "Softmax",
+        Activation::Linear => "Identity",
+        Activation::Custom(_) => unreachable!("`save` refuses it"),
     }
 }
 
