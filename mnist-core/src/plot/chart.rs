@@ -15,7 +15,8 @@ const PLOT: Point = [340.0, 200.0];
 /// A longer line is thinned to its highest and lowest point in each of this many stretches.
 const MOST_STRETCHES: usize = 300;
 const FINENESS: u32 = 4;
-const LEGEND_ROW: f32 = 15.0;
+/// plotters sets the rows of a legend a quarter more than its font size apart.
+const LEGEND_ROW: f32 = 1.25 * PLOTTERS_SIZE as f32 * NOTE.size;
 const MOST_BARS: usize = 64;
 
 /// A chart of your own numbers.
