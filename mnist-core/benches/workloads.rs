@@ -101,6 +101,18 @@ fn measure(workload: &str, train: &Dataset, test: &Dataset) -> Result<(f64, f64)
             paper.write(&test.digit(0)?, (500.0, 900.0), 2000.0, photo::PEN).shaded(0).save_jpeg(&file("a.jpg"), 6);
             time(|| Digit::from_picture(file("a.jpg")))
         }
+        ["pictures"] => {
+            for (index, digit) in test.first(2000).iter().enumerate() {
+                let picture = photo::Photo::blank(64, 64, photo::PAPER).write(&digit, (2.0, 2.0), 60.0, photo::PEN);
+                picture.shaded(0).save_jpeg(&file(&format!("{index}.jpg")), 1);
+            }
+            time(|| Dataset::loader().pictures(Pictures::Handwriting).load(folder.path()))
+        }
+        ["custom"] => {
+            let leaky = Activation::custom("leaky", |z| z.max(0.1 * z), |z| if z > 0.0 { 1.0 } else { 0.1 });
+            training(Recipe::fast().activation(leaky), train, test)
+        }
+        ["autoencoder"] => time(|| Recipe::fast().hidden(&[32]).quiet().train_to(train, &train.images())),
         ["page"] => {
             let write = |paper: photo::Photo, (k, digit)| {
                 paper.write(&digit, (900.0, 100.0 + 260.0 * k as f32), 280.0, photo::PEN)

@@ -27,7 +27,6 @@ pub(crate) enum Source {
     Bytes(Vec<u8>),
 }
 
-#[cfg_attr(not(any(feature = "photo", feature = "formats")), expect(dead_code, reason = "they list files"))]
 pub(crate) fn is_picture(name: &str) -> bool {
     PICTURES.contains(&extension(Path::new(name)).as_str())
 }

@@ -255,6 +255,12 @@ impl Dataset {
         }
     }
 
+    /// One image, if the pixels are stored as bytes.
+    pub(crate) fn bytes_of(&self, index: usize) -> Option<&[u8]> {
+        let Pixels::Bytes(bytes) = self.pixels() else { return None };
+        Some(&bytes[index * self.pixels_per_image()..][..self.pixels_per_image()])
+    }
+
     /// Starts an image on its way from memory, so that a shuffled batch waits once and not once per image.
     pub(crate) fn prefetch(&self, index: usize) {
         let size = self.pixels_per_image();

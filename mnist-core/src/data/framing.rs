@@ -5,7 +5,7 @@ use super::{Dataset, Distortion, Variation, resize};
 use crate::engine::Warper;
 use ndarray::{Array2, ArrayView2, s};
 
-const SAMPLE: usize = 100;
+const SAMPLE: usize = 40;
 /// MNIST's mean pixel, over the square of its size.
 const INK: f32 = 0.257;
 /// Digits are redrawn in an image of this side, and then shrunk.

@@ -90,7 +90,9 @@ pub(super) fn smoothness(count: usize, size: (usize, usize), pixel: &dyn Fn(usiz
         return 0.0;
     }
     let (mut variance, mut steps) = (f32::MIN_POSITIVE, [0.0; 2]);
-    for index in (0..count).step_by(count.div_ceil(SAMPLE).max(1)) {
+    // A few large images say as much as many small ones.
+    let sample = (SAMPLE * 784 / (size.0 * size.1)).clamp(3, SAMPLE);
+    for index in (0..count).step_by(count.div_ceil(sample).max(1)) {
         let image = Array2::from_shape_fn(size, |(y, x)| pixel(index, y * size.1 + x));
         let mean_square = |values: Array2<f32>| values.pow2().mean().unwrap_or(0.0);
         variance += mean_square(&image - image.mean().unwrap_or(0.0));

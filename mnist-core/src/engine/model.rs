@@ -2,7 +2,7 @@
 
 use super::convolved::{Convolved, Front};
 use super::pass::Pass;
-use super::simd::{Slab, Slabs, SparseRows, Team, sum, vectorised};
+use super::simd::{Images, Slab, Slabs, Team, sum, vectorised};
 use super::stage::{ROW, Stage};
 use super::warp::Warper;
 use crate::data::{Dataset, Distortion, Variation};
@@ -10,6 +10,9 @@ use crate::network::{Layer, Network, Preparation, check_outputs};
 use crate::{Result, interrupt};
 use ndarray::Array2;
 use std::sync::Mutex;
+
+/// With ink in more than this share of the pixels, it is quicker to multiply them all.
+const DENSE: f32 = 0.45;
 
 /// A network, or a gradient of the same shape.
 #[derive(Clone)]
@@ -24,7 +27,7 @@ pub(super) struct Model {
 /// Some prepared images. Each input is x = paper + q, where q is zero for a blank pixel.
 #[derive(Default)]
 pub(super) struct Batch {
-    pub q: SparseRows,
+    pub q: Images,
     /// Σ q for each image.
     pub ink: Vec<f32>,
     /// For convolutions, in place of those two: every x, image after image.
@@ -37,7 +40,8 @@ pub(super) struct Batch {
 #[derive(Clone, Copy)]
 pub(super) struct Intake {
     preparation: Preparation,
-    is_sparse: bool,
+    has_stages: bool,
+    pub is_dense: bool,
 }
 
 pub(super) type Pick<'a> = &'a (dyn Fn(&Pass, usize) -> &[f32] + Sync);
@@ -49,6 +53,16 @@ pub(super) struct Scratch {
     pub convolved: Convolved,
 }
 
+impl Intake {
+    pub fn new(network: &Network, data: &Dataset) -> Self {
+        let inked = |index: usize| data.digit_at(index).pixels.iter().filter(|&&ink| ink != 0.0).count();
+        let sample = data.spread(16);
+        let share =
+            sample.iter().copied().map(inked).sum::<usize>() as f32 / (sample.len() * data.pixels_per_image()) as f32;
+        Self { preparation: network.preparation, has_stages: !network.convolutions.is_empty(), is_dense: share > DENSE }
+    }
+}
+
 impl Batch {
     /// One input for convolutions, already prepared.
     pub fn of_input(input: &[f32]) -> Self {
@@ -58,7 +72,7 @@ impl Batch {
     /// Prepares these images, each varied in its own way.
     pub fn fill(
         &mut self,
-        Intake { preparation, is_sparse }: Intake,
+        Intake { preparation, has_stages, is_dense }: Intake,
         data: &Dataset,
         distortion: &Distortion,
         images: &[(usize, Variation)],
@@ -72,9 +86,20 @@ impl Batch {
             preparation.apply(image, warper, distortion, variation);
         };
         self.images = images.len();
-        if is_sparse {
+        if !has_stages {
             self.ink.clear();
-            self.q.fill(images.len(), pixels, &mut |row, image| {
+            let is_plain = !is_dense && !preparation.straighten && *distortion == Distortion::none();
+            let plain = |&(index, variation): &(usize, Variation)| {
+                data.bytes_of(index).filter(|_| is_plain && variation.turn == 0.0)
+            };
+            if let Some(rows) = images.iter().map(plain).collect::<Option<Vec<_>>>() {
+                let factor = (1.0 - preparation.paper) / 255.0;
+                self.q.fill_from_bytes(&rows, factor);
+                return vectorised!(for row in rows {
+                    self.ink.push(factor * row.iter().fold(0, |sum, &byte| sum + u64::from(byte)) as f32);
+                });
+            }
+            self.q.fill((images.len(), pixels), is_dense, &mut |row, image| {
                 prepare(row, image);
                 self.ink.push(if preparation.paper == 0.0 { 0.0 } else { sum(image) });
             });
@@ -125,10 +150,6 @@ impl Model {
         self.stages.iter_mut().for_each(Stage::pack);
     }
 
-    pub fn intake(&self) -> Intake {
-        Intake { preparation: self.rest.preparation, is_sparse: self.stages.is_empty() }
-    }
-
     pub fn front(&self) -> Front<'_> {
         Front { stages: &self.stages, activation: self.rest.activation, first: &self.first }
     }
@@ -163,14 +184,14 @@ impl Model {
         }
     }
 
-    /// Adds `scale` × the gradient that `model`'s backward pass found. After stages, the first layer's is left out.
+    /// Adds `scale` × the gradient that `model`'s backward pass found. The first layer's is left out if there is no room for it, or after stages.
     pub fn add_gradient(&mut self, model: &Self, batch: &Batch, scratch: &mut Scratch, pass: &Pass, scale: f32) {
         pass.add_gradient(&mut self.rest.layers, scale);
         if !self.stages.is_empty() {
             return scratch.convolved.backward(model.front(), &batch.inputs, &pass.delta[0], scale, &mut self.stages);
         }
         let (paper, nodes, scratch) = (self.rest.preparation.paper, self.rest.layers[0].nodes(), &mut scratch.slab);
-        for gradient in &mut self.first.0 {
+        for gradient in self.first.0.iter_mut().filter(|gradient| gradient.rows() > 0) {
             scratch.reshape_like(gradient, batch.q.rows());
             scratch.copy_from(&pass.delta[0], nodes, scale);
             batch.q.add_transposed_product(scratch, gradient);
@@ -182,7 +203,8 @@ impl Model {
 
     /// What `pick` takes from a pass, which is `widths` numbers for each image.
     pub fn collect(&self, data: &Dataset, widths: &[usize], pick: Pick<'_>, team: &Team) -> Result<Vec<Vec<f32>>> {
-        let rows = self.images_at_once();
+        let (rows, intake) =
+            (self.images_at_once(), Intake { has_stages: !self.stages.is_empty(), ..Intake::new(&self.rest, data) });
         let mut results: Vec<_> = widths.iter().map(|width| vec![0.0; data.len() * width]).collect();
         let mut parts: Vec<Vec<&mut [f32]>> = (0..data.len().div_ceil(rows)).map(|_| Vec::new()).collect();
         for (result, width) in results.iter_mut().zip(widths) {
@@ -196,7 +218,7 @@ impl Model {
             let (mut batch, mut scratch, mut pass) = spare.lock().expect("no panics").pop().unwrap_or_default();
             let images: Vec<_> =
                 (number * rows..data.len()).take(rows).map(|index| (index, Variation::default())).collect();
-            batch.fill(self.intake(), data, &Distortion::none(), &images);
+            batch.fill(intake, data, &Distortion::none(), &images);
             self.forward(&batch, false, &mut scratch, &mut pass);
             part.iter_mut().enumerate().for_each(|(which, chunk)| chunk.copy_from_slice(pick(&pass, which)));
             spare.lock().expect("no panics").push((batch, scratch, pass));

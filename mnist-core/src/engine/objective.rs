@@ -2,7 +2,7 @@
 
 use super::model::{Batch, Intake, Model};
 use super::pass::{Dropout, Pass};
-use super::simd::{Team, dot, sum, vectorised};
+use super::simd::{Team, dot, precise_sum, vectorised};
 use crate::Result;
 use crate::data::{Dataset, Variation};
 use crate::error::ensure;
@@ -16,6 +16,7 @@ use ndarray_rand::rand::{SeedableRng, rngs::SmallRng};
 pub(super) struct Objective {
     pub recipe: Recipe,
     pub data: Dataset,
+    pub intake: Intake,
     classes: usize,
     output: Activation,
 }
@@ -46,7 +47,13 @@ impl Objective {
             recipe.loss != Loss::CrossEntropy || matches!(output, Activation::Sigmoid | Activation::Softmax),
             "cross-entropy needs sigmoid or softmax outputs, not {output:?}; use `.loss(Loss::SquaredError)`"
         );
-        Ok(Self { recipe: recipe.clone(), data, classes: network.classes(), output })
+        Ok(Self {
+            recipe: recipe.clone(),
+            intake: Intake::new(network, &data),
+            data,
+            classes: network.classes(),
+            output,
+        })
     }
 
     /// Every sample of an epoch, in file order.
@@ -54,14 +61,14 @@ impl Objective {
         Vec::from_iter(0..self.data.len() * if self.recipe.rotated_copies == 0.0 { 1 } else { 3 })
     }
 
-    pub fn prepare(&self, labelled: &mut LabelledBatch, intake: Intake, samples: &[usize], epoch: usize) {
+    pub fn prepare(&self, labelled: &mut LabelledBatch, samples: &[usize], epoch: usize) {
         let (count, labels) = (self.data.len(), self.data.labels().unwrap_or_default());
         let image = |&sample: &usize| {
             let turn = [0.0, 1.0, -1.0][sample / count] * self.recipe.rotated_copies;
             (sample % count, Variation { seed: self.recipe.seed_for(epoch, sample), turn })
         };
         let images: Vec<_> = samples.iter().map(image).collect();
-        labelled.batch.fill(intake, &self.data, &self.recipe.distortion, &images);
+        labelled.batch.fill(self.intake, &self.data, &self.recipe.distortion, &images);
         labelled.labels = images.iter().map(|&(index, _)| labels.get(index).copied().unwrap_or(0)).collect();
         labelled.targets = match self.recipe.targets.as_ref().and_then(|own| own.as_slice()) {
             Some(own) => {
@@ -87,7 +94,7 @@ impl Objective {
         let answers = outputs.chunks(self.classes).map(argmax).take_while(|_| self.recipe.targets.is_none());
         let terms = vectorised!(self.recipe.loss.terms(self.output, sums, outputs, targets, self.classes));
         Metrics {
-            loss: sum(&terms).into(),
+            loss: precise_sum(&terms),
             right: answers.zip(labels).filter(|&(answer, &label)| answer == usize::from(label)).count(),
             seen: labels.len(),
         }

@@ -45,7 +45,7 @@ struct Steps {
 
 impl PerSample {
     pub fn new(objective: &Objective, model: &Model) -> Self {
-        let is_narrow = model.rest.layers[0].nodes() <= NARROW && decay(objective) == 0.0;
+        let is_narrow = model.rest.layers[0].nodes() <= NARROW && decay(objective) == 0.0 && !objective.intake.is_dense;
         Self {
             blocks: [(); 2]
                 .map(|()| Block { labelled: LabelledBatch::default(), overlaps: Slab::zeros(BLOCK, 0..BLOCK) }),
@@ -66,9 +66,9 @@ impl PerSample {
     ) -> Metrics {
         let Self { blocks: [current, other], sums, steps } = self;
         let (mut current, mut other, is_narrow) = (current, other, steps.is_narrow);
-        let (intake, nodes) = (model.intake(), model.rest.layers[0].nodes());
+        let nodes = model.rest.layers[0].nodes();
         let prepare = |block: &mut Block, samples: &[usize]| {
-            objective.prepare(&mut block.labelled, intake, samples, epoch);
+            objective.prepare(&mut block.labelled, samples, epoch);
             if !is_narrow {
                 block.overlaps.values_mut().fill(0.0);
                 block.labelled.batch.q.transpose(Some(&mut block.overlaps));

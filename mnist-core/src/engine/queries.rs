@@ -79,7 +79,7 @@ pub(crate) struct Probe {
 impl Probe {
     pub fn new(recipe: &Recipe, network: &Network, data: &Dataset, samples: &[usize]) -> Result<Self> {
         let (objective, mut images) = (Objective::new(recipe, network, data)?, LabelledBatch::default());
-        objective.prepare(&mut images, Model::new(network).intake(), samples, 0);
+        objective.prepare(&mut images, samples, 0);
         Ok(Self { objective, images })
     }
 

@@ -4,7 +4,7 @@ use super::*;
 use crate::data::{Dataset, Digit};
 use crate::network::{Activation, Loss, Network};
 use crate::study::plain_gradient;
-use crate::train::{Recipe, Start};
+use crate::train::{Optimiser, Recipe, Schedule, Start};
 use ndarray::Array1;
 use ndarray_rand::rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
@@ -95,17 +95,36 @@ fn convolutions_are_the_definitions_on_the_lower_instruction_sets() {
 
 #[test]
 fn per_sample_descent_is_train_step_after_train_step() {
-    let data = digits(110);
-    for hidden in [&[][..], &[30], &[130], &[100, 20]] {
+    let (sparse, dense) = (digits(110), digits(110).inverted());
+    for (hidden, data) in
+        [(&[][..], &sparse), (&[30], &sparse), (&[130], &sparse), (&[100, 20], &sparse), (&[30], &dense)]
+    {
         let recipe = Recipe::per_sample().hidden(hidden).biases(true).epochs(1).shuffle(false).quiet();
-        let start = recipe.network(&data).unwrap();
+        let start = recipe.network(data).unwrap();
         let mut plain = start.clone();
         for digit in (0..data.len()).map(|index| data.digit(index).unwrap()) {
             let target = recipe.loss.targets(&[digit.label.unwrap()], 10, 0.0);
             plain.train_step(&plain.input(&digit).unwrap(), &target, 0.1).unwrap();
         }
         let change = |end: &Network| end.unrolled() - start.unrolled();
-        assert_close(&change(&recipe.train(&data).unwrap().network), &change(&plain), &recipe);
+        assert_close(&change(&recipe.train(data).unwrap().network), &change(&plain), &recipe);
+    }
+}
+
+/// Mini-batches find the first layer's gradient in a way of their own. One step of descent shows it.
+#[test]
+fn a_mini_batchs_step_is_the_definitions() {
+    let all = Dataset::mnist_test().unwrap();
+    for (index, recipe) in recipes().enumerate() {
+        let (batch, side) = ([2, 31, 50, 192, 257, 700][index % 6], [28, 9, 17, 16][index % 4]);
+        let data = all.first(batch).resized(side, side).unwrap();
+        let data = if index % 5 < 2 { data.inverted() } else { data };
+        let recipe = recipe.optimiser(Optimiser::Descent).schedule(Schedule::Constant).weight_decay(0).learning_rate(1);
+        let start = recipe.network(&data).unwrap();
+        // A dropout too small to silence anything keeps the batch from being prepared once for all steps.
+        let end = recipe.clone().batch(batch).dropout(1e-12).epochs(1).resume(&start, &data).unwrap().network;
+        let wanted = plain_gradient(&recipe, &start, &data).unwrap();
+        assert_close(&(start.unrolled() - end.unrolled()), &wanted.unrolled(), &recipe);
     }
 }
 
@@ -117,6 +136,7 @@ fn any_number_of_threads_gives_the_same_network() {
         Recipe::per_sample().hidden(&[400]),
         Recipe::full_batch(),
         Recipe::accurate().batch(4200).dropout(0.1),
+        Recipe::accurate().dropout(0.1),
         Recipe::convolutional().convolution(&[5]).batch(200).dropout(0.1),
     ] {
         let (recipe, start) = (recipe.clone().epochs(1), recipe.network(&data).unwrap());

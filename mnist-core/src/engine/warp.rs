@@ -1,13 +1,13 @@
 //! Straightens and distorts an image in one resampling, so that it blurs only once.
 
-use super::simd::{dispatch, vectorised};
+use super::simd::{copy_short, dispatch, vectorised};
 use crate::data::{Distortion, Variation};
-use fearless_simd::{f32x4, f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x16, prelude::*};
 use ndarray_rand::rand::{RngCore, SeedableRng, rngs::SmallRng};
 
 /// Noise blurred with σ = 4 has no finer detail than noise on this many points each way, which costs far less.
 const KNOTS: usize = 7;
-const LANES: usize = 8;
+const LANES: usize = 16;
 
 /// Where a pixel takes its value from, along one axis: `[y, x, 1]` times these, counted from the centre.
 type Affine = [f32; 3];
@@ -27,6 +27,8 @@ pub(crate) struct Warper {
     /// Each framed pixel beside the one below it, so that one load fetches a point's four neighbours.
     pairs: Vec<[f32; 2]>,
     places: Vec<u32>,
+    /// The image with wide margins, for `shear`.
+    margined: Vec<f32>,
     result: Vec<f32>,
 }
 
@@ -54,13 +56,17 @@ impl Warper {
             framed: vec![0.0; framed],
             pairs: vec![[0.0; 2]; framed],
             places: vec![0; pixels],
-            result: vec![0.0; framed],
+            margined: Vec::new(),
+            result: vec![0.0; framed.max(pixels)],
         }
     }
 
     pub fn warp(&mut self, image: &mut [f32], straighten: bool, distortion: &Distortion, variation: Variation) {
         if !straighten && *distortion == Distortion::none() && variation.turn == 0.0 {
             return;
+        }
+        if *distortion == Distortion::none() && variation.turn == 0.0 {
+            return self.shear(image);
         }
         let mut random = SmallRng::seed_from_u64(variation.seed);
         let mut up_to = |limit: f32| limit * (random.next_u32() as i32 as f32 / i32::MAX as f32);
@@ -88,18 +94,51 @@ impl Warper {
         self.resample(down, across, image);
     }
 
+    /// Straightening alone moves each row as a whole, so whole rows are blended and no pixel is looked up.
+    fn shear(&mut self, image: &mut [f32]) {
+        let ((height, width), ([down, across], slant)) = (self.size, self.centre_and_slant(image));
+        // Wide enough for a row that is moved right out of the picture, either way.
+        let stride = 3 * width + 2 * LANES;
+        self.margined.resize((height + 1) * stride, 0.0);
+        self.result.resize(self.result.len().max(image.len() + LANES), 0.0);
+        dispatch!(simd => {
+            for (row, margined) in image.chunks_exact(width).zip(self.margined.chunks_exact_mut(stride)) {
+                copy_short(row, &mut margined[width + 1..][..width]);
+            }
+            let (top, below) = (down.floor().clamp(-(height as f32) - 1.0, height as f32) as isize, down - down.floor());
+            // From the start of the margin, so that it is never negative.
+            let (first_shift, most) = (across - slant * (height as f32 - 1.0) / 2.0 + width as f32 + 1.0, 2 * width + 1);
+            let (margined, result) = (&self.margined[..], &mut self.result[..]);
+            for y in 0..height {
+                let shift = (first_shift + slant * y as i32 as f32).max(0.0);
+                let (left, beside) = (whole_part(shift).min(most as u32) as usize, shift - shift.floor());
+                // The row after the last is blank, and stands for all outside.
+                let row = |below: isize| (y.wrapping_add_signed(top + below)).min(height) * stride + left;
+                let (upper, lower) = (&margined[row(0)..][..width + LANES + 1], &margined[row(1)..][..width + LANES + 1]);
+                for x in (0..width).step_by(LANES) {
+                    let (a, b) = (f32x16::from_slice(simd, &upper[x..][..LANES]), f32x16::from_slice(simd, &upper[x + 1..][..LANES]));
+                    let (c, d) = (f32x16::from_slice(simd, &lower[x..][..LANES]), f32x16::from_slice(simd, &lower[x + 1..][..LANES]));
+                    let (left, right) = ((c - a).mul_add(below, a), (d - b).mul_add(below, b));
+                    (right - left).mul_add(beside, left).store_slice(&mut result[y * width + x..][..LANES]);
+                }
+            }
+        });
+        image.copy_from_slice(&self.result[..image.len()]);
+    }
+
     /// The ink's centre of mass, and how far it moves across for each row down.
     pub fn centre_and_slant(&self, image: &[f32]) -> ([f32; 2], f32) {
         let [mass, y, x, yy, yx] = dispatch!(simd => {
-            let mut sums = [f32x8::splat(simd, 0.0); 5];
-            let (whole, rest) = image.as_chunks::<LANES>();
-            let last: [f32; LANES] = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(0.0));
-            for (ink, (y, x)) in whole.iter().chain([&last]).zip(self.grid[0].as_chunks().0.iter().zip(self.grid[1].as_chunks().0)) {
-                let (ink, y, x) = (f32x8::load_array_ref(simd, ink), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, x));
-                let [mass, sum_y, sum_x, sum_yy, sum_yx] = sums;
-                sums = [mass + ink, sum_y + ink * y, sum_x + ink * x, sum_yy + ink * y * y, sum_yx + ink * y * x];
+            let mut sums = [f32x16::splat(simd, 0.0); 5];
+            let ((whole, rest), mut last) = (image.as_chunks::<LANES>(), [0.0; LANES]);
+            last[..rest.len()].copy_from_slice(rest);
+            for (k, (y, x)) in self.grid[0].as_chunks().0.iter().zip(self.grid[1].as_chunks().0).enumerate() {
+                let ink = f32x16::load_array_ref(simd, whole.get(k).unwrap_or(&last));
+                let (y, x) = (f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, x));
+                let ([mass, sum_y, sum_x, sum_yy, sum_yx], moment) = (sums, ink * y);
+                sums = [mass + ink, sum_y + moment, ink.mul_add(x, sum_x), moment.mul_add(y, sum_yy), moment.mul_add(x, sum_yx)];
             }
-            sums.map(SimdBase::reduce_sum)
+            [sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum(), sums[3].reduce_sum(), sums[4].reduce_sum()]
         });
         if mass <= 0.0 {
             return ([0.0; 2], 0.0);
@@ -112,7 +151,7 @@ impl Warper {
     /// Blurs the knots' noise into a smooth displacement of every pixel.
     fn bend(&mut self, axis: usize, noise: &[[f32; KNOTS]; KNOTS]) {
         #[inline(always)]
-        fn blend<S: Simd>(weights: &[f32; KNOTS], rows: &[f32x8<S>; KNOTS]) -> f32x8<S> {
+        fn blend<S: Simd>(weights: &[f32; KNOTS], rows: &[f32x16<S>; KNOTS]) -> f32x16<S> {
             let mut sum = rows[0] * weights[0];
             for knot in 1..KNOTS {
                 sum = rows[knot].mul_add(weights[knot], sum);
@@ -122,9 +161,9 @@ impl Warper {
         let (sources, width) = (&mut self.sources[axis][..], self.size.1);
         // The last group spills into the next row, so it goes first and the others overwrite the spill.
         dispatch!(simd => for (group, reach) in self.column_reach.iter().enumerate().rev() {
-            let [mut knots, mut across] = [[f32x8::splat(simd, 0.0); KNOTS]; 2];
+            let [mut knots, mut across] = [[f32x16::splat(simd, 0.0); KNOTS]; 2];
             for knot in 0..KNOTS {
-                knots[knot] = f32x8::load_array_ref(simd, &reach[knot]);
+                knots[knot] = f32x16::load_array_ref(simd, &reach[knot]);
             }
             for knot in 0..KNOTS {
                 across[knot] = blend(&noise[knot], &knots);
@@ -140,7 +179,7 @@ impl Warper {
         let ((height, width), stride) = (self.size, self.size.1 + 3);
         let place = |framed: &mut [f32], rows: std::slice::Chunks<'_, f32>| {
             for (framed, row) in framed[stride + 1..].chunks_mut(stride).zip(rows) {
-                framed[..width].copy_from_slice(&row[..width]);
+                copy_short(&row[..width], &mut framed[..width]);
             }
         };
         place(&mut self.framed, image.chunks(width));
@@ -174,8 +213,7 @@ impl Warper {
                 let place = from_centre + (length + 1.0) / 2.0;
                 let place = if place > 0.0 { place } else { 0.0 };
                 let place = if place < length + 1.0 { place } else { length + 1.0 };
-                // Adding 2²³ leaves a whole number in the low bits; `as` would add a range check to every pixel.
-                ((place.floor() + 8_388_608.0).to_bits() & 0x7f_ffff, place - place.floor())
+                (whole_part(place), place - place.floor())
             };
             let (stride, grid) = (self.size.1 as u32 + 3, self.grid[0].iter().zip(&self.grid[1]));
             for ((place, (&y, &x)), (source_y, source_x)) in self.places.iter_mut().zip(grid).zip(ys.iter_mut().zip(xs.iter_mut())) {
@@ -199,4 +237,10 @@ impl Warper {
         });
         out.copy_from_slice(&self.result[..out.len()]);
     }
+}
+
+/// For a number that is not negative. Adding 2²³ leaves it in the low bits; `as` would add a range check to every pixel.
+#[inline(always)]
+fn whole_part(place: f32) -> u32 {
+    (place.floor() + 8_388_608.0).to_bits() & 0x7f_ffff
 }

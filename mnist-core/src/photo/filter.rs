@@ -1,5 +1,6 @@
 //! Neighbourhood operations on a picture.
 
+use crate::engine::simd::vectorised;
 use ndarray::{Array2, Axis, Zip, s};
 
 /// Fills in everything dark that a square of this radius does not fit into, which leaves the bare paper.
@@ -26,13 +27,14 @@ fn brightest_down(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
     let mut window = 1;
     while window <= 2 * radius {
         let step = window.min(2 * radius + 1 - window);
-        for row in 0..height + 2 * radius - step {
-            let (own, below) = values[row * width..].split_at_mut(step * width);
-            own[..width]
-                .iter_mut()
-                .zip(&*below)
-                .for_each(|(own, &below)| *own = if below > *own { below } else { *own });
-        }
+        // A stretch of `step` rows takes from the next, which is still as it was.
+        let end = (height + 2 * radius - step) * width;
+        vectorised!(for start in (0..end).step_by(step * width) {
+            let (own, below) = values[start..].split_at_mut(step * width);
+            for (own, &below) in own.iter_mut().zip(&*below) {
+                *own = if below > *own { below } else { *own };
+            }
+        });
         window += step;
     }
     values.truncate(height * width);

@@ -17,6 +17,8 @@ impl Hand {
         if writing.iter().any(is_clear) {
             writing.retain(is_clear);
         }
+        // A straight mark along the edge is the paper's own edge.
+        writing.retain(|stroke| is_clear(stroke) || stroke.length() > 1.4 * stroke.size());
         Some(Self {
             tall: typical(&writing, Stroke::height)?,
             pen: typical(&writing, Stroke::pen)?,

@@ -94,7 +94,7 @@ pub(super) fn find(picture: &Array2<f32>) -> Option<(Ink, Vec<Stroke>)> {
 /// Ink is narrow, and far from the typical shade around it. The edge of a shadow is only the one, and the paper between
 /// two strokes only the other.
 fn ink_is_dark(picture: &Array2<f32>) -> bool {
-    const SIDE: usize = 16;
+    const SIDE: usize = 10;
     let factor = (picture.len() / 40_000).isqrt().max(1);
     let picture = resize(picture.view(), (picture.nrows().div_ceil(factor), picture.ncols().div_ceil(factor)));
     let small = resize(picture.view(), (SIDE, SIDE));
@@ -106,7 +106,10 @@ fn ink_is_dark(picture: &Array2<f32>) -> bool {
         let picture = sign * &picture;
         let paper = closed(&picture, widest_pen(picture.dim()));
         Zip::indexed(&picture).and(&paper).and(&typical).fold(0.0, |sum, place, pixel, paper, typical| {
-            let depth = (paper.min(sign * typical) - pixel).max(0.0);
+            let depth = paper.min(sign * typical) - pixel;
+            if depth <= 0.0 {
+                return sum;
+            }
             // Weighed by its edges, so that a broad patch of light does not outweigh a pen.
             let edge = picture.get((place.0 + 1, place.1 + 1)).map_or(0.0, |next| (next - pixel).abs());
             sum + (depth * centrality(place, picture.dim())).powi(2) * edge
@@ -141,7 +144,7 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<Marks> {
     // A shadow dims ink and paper alike, so the ratio counts.
     let mut ink = Zip::from(&paper).and(picture).map_collect(|paper, pixel| (paper - pixel) / paper.max(0.1));
     let sample = |values: &Array2<f32>| {
-        Vec::from_iter(values.as_slice().expect("standard layout").iter().step_by(values.len() / 20_000 + 1).copied())
+        Vec::from_iter(values.as_slice().expect("standard layout").iter().step_by(values.len() / 4000 + 1).copied())
     };
     let shade = 0.6 * quantile(sample(&paper), 0.9);
     let [lit, shaded] = [false, true].map(|is_shaded| {

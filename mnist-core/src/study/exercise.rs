@@ -17,6 +17,8 @@ pub struct Exercise {
     fault: Option<String>,
 }
 
+type Function = fn(f32) -> f32;
+
 /// An answer that people often give, and what to tell them.
 type Slip<'a, Case> = (&'a dyn Fn(&Case) -> Vec<f32>, &'a str);
 
@@ -98,8 +100,8 @@ impl Exercise {
     }
 
     /// The slope of a function f at x, measured with a nudge h to each side.
-    pub fn measured_slope(yours: fn(fn(f32) -> f32, f32, f32) -> f32) -> Self {
-        let f: fn(f32) -> f32 = |x| x * x * x;
+    pub fn measured_slope(yours: fn(Function, f32, f32) -> f32) -> Self {
+        let f: Function = |x| x * x * x;
         mark(
             &[(2.0, 0.25), (-1.0, 0.125)].map(|(x, h)| (format!("f(x) = x³, x = {x} and h = {h}"), (x, h))),
             &|&(x, h)| vec![yours(f, x, h)],

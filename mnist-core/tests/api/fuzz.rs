@@ -37,10 +37,12 @@ fn damaged_files_give_an_error_or_a_result() {
         let path = scratch.file("damaged", &bytes);
         let data = Dataset::load(&path).map(|data| data.to_string());
         let others = [
-            Network::load(&path).is_ok(),
+            Network::load(&path).and_then(|network| network.predict(&TEST.digit(0)?.prepared_for(&network)?)).is_ok(),
+            Network::load_pytorch(&path, Activation::Relu).is_ok(),
             Network::load_course(&[&path]).is_ok(),
             Dataset::load_pair(&path, &path).is_ok(),
             Digit::from_picture(&path).is_ok(),
+            Page::from_picture(&path).is_ok(),
         ];
         outcomes[usize::from(data.is_ok() || others.contains(&true))] += 1;
     }

@@ -140,7 +140,9 @@ def row(workload: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="cargo lab bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"headline (the default), wide, shapes, or any of: {' '.join(WORKLOADS)}")
+    parser.add_argument(
+        "workloads", nargs="*", help=f"headline (the default), wide, shapes, or any of: {' '.join(WORKLOADS)}"
+    )
     groups = {"headline": list(HEADLINE), "wide": list(WIDE), "shapes": list(SHAPES)}
     chosen = [name for word in parser.parse_args().workloads or ["headline"] for name in groups.get(word, [word])]
     if unknown := set(chosen) - set(WORKLOADS):

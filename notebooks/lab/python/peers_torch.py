@@ -24,7 +24,9 @@ def network(filters: list[int], size: int, side: int) -> nn.Module:
 
 
 def warped(images: Tensor, matrices: Tensor, bend: Tensor) -> Tensor:
-    return functional.grid_sample(images, functional.affine_grid(matrices, images.shape, True) + bend, align_corners=True)
+    return functional.grid_sample(
+        images, functional.affine_grid(matrices, images.shape, True) + bend, align_corners=True
+    )
 
 
 def straightened(images: Tensor) -> Tensor:

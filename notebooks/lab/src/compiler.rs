@@ -42,11 +42,28 @@ pub fn run(arguments: &[OsString]) -> Result<ExitStatus> {
             library.push(folder.cell_library());
             // The kernel shows a warning only beside an error, and as one. But a failed `save` must not be silent.
             let lints = ["--allow", "warnings", "--deny", "unused_must_use"];
+            let arguments = if has_loops(&folder) { arguments } else { for_quick_build(arguments) };
             run_until_interrupted(rustc.args(arguments).arg("--extern").arg(library).args(lints))
         }
         Ok("mnist_core") => run_in_shared_place(&mut rustc, arguments, &folder.0.with_file_name("stage")),
         _ => run_until_interrupted(rustc.args(arguments)),
     }
+}
+
+/// Whether the cell, or a function of the notebook's, has a loop or maps a function over something.
+fn has_loops(folder: &BuildFolder) -> bool {
+    let code = fs::read_to_string(folder.cells().join("src/lib.rs")).unwrap_or_default();
+    ["lab_cell::check", "map", "iter", "fold", "for_each", "_fn", "custom"].iter().any(|word| code.contains(word))
+}
+
+/// Optimising across units takes a quarter of a re-run's compilation, and gains nothing for a cell that only makes calls.
+fn for_quick_build(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    // Other flags would spoil the usual incremental work.
+    arguments
+        .iter_mut()
+        .filter(|flag| flag.to_string_lossy().starts_with("incremental="))
+        .for_each(|flag| flag.push("-quick"));
+    [arguments, vec!["-Clto=off".into()]].concat()
 }
 
 /// rustc throws its incremental work away when the output folder changes. So the template and its copies all write to

@@ -172,7 +172,9 @@ def draw(canvas, stroke, button="left"):
 
 
 def ink(canvas):
-    return canvas.evaluate("c => c.getContext('2d').getImageData(0, 0, 280, 280).data.filter((a, k) => k % 4 == 3 && a).length")
+    return canvas.evaluate(
+        "c => c.getContext('2d').getImageData(0, 0, 280, 280).data.filter((a, k) => k % 4 == 3 && a).length"
+    )
 
 
 def scrolled_to(page, text):

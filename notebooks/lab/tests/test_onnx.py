@@ -23,7 +23,10 @@ OTHER = "fast().straighten(true).convolution(&[5]).filter_size(4).activation(Act
 
 @pytest.mark.parametrize(
     ("recipe", "change"),
-    [*((preset, "") for preset in PRESETS), (OTHER, '.resized(17, 24)?.named(&Vec::from_iter("abcdefghi九".chars().map(String::from)))?')],
+    [
+        *((preset, "") for preset in PRESETS),
+        (OTHER, '.resized(17, 24)?.named(&Vec::from_iter("abcdefghi九".chars().map(String::from)))?'),
+    ],
 )
 def test_onnxruntime_gives_our_outputs(kernel, tmp_path, recipe, change):
     run(kernel, SAVE.format(recipe=recipe, change=change, folder=tmp_path))

@@ -24,6 +24,7 @@ pub struct Loader {
     pub(super) label_column: Option<LabelColumn>,
     pub(super) label_order: Option<LabelOrder>,
     pub(super) labels: Option<Labels>,
+    #[cfg_attr(not(feature = "photo"), expect(dead_code, reason = "there are no pictures to read"))]
     pub(super) pictures: Option<Pictures>,
 }
 

@@ -46,15 +46,7 @@ pub(crate) fn add_outer_products(weights: &mut Array2<f32>, scale: f32, delta: &
 
 /// out += Σₖ weights\[k\] × row k, where the rows are as long as `out`.
 pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32]) {
-    dispatch!(simd => {
-        let mut done = add_weighted_tiles::<_, 8>(simd, 0, out, weights, rows);
-        done = add_weighted_tiles::<_, 4>(simd, done, out, weights, rows);
-        done = add_weighted_tiles::<_, 1>(simd, done, out, weights, rows);
-        let width = out.len();
-        for (column, out) in out.iter_mut().enumerate().skip(done) {
-            *out += weights.iter().enumerate().map(|(k, weight)| weight * rows[k * width + column]).sum::<f32>();
-        }
-    });
+    dispatch!(simd => add_weighted_rows_with(simd, out, weights, rows));
 }
 
 /// Adds `bias` to every row.
@@ -73,6 +65,17 @@ pub(crate) fn add_rows(bias: &mut Array1<f32>, scale: f32, rows: &[f32]) {
 /// out += scale × x
 pub(crate) fn add_scaled(out: &mut [f32], scale: f32, x: &[f32]) {
     dispatch!(simd => add_scaled_with(simd, out, scale, x));
+}
+
+/// For a few dozen floats, which `copy_from_slice` would hand to a library call.
+#[inline(always)]
+pub(crate) fn copy_short(from: &[f32], to: &mut [f32]) {
+    let length = from.len();
+    if !(16..=32).contains(&length) {
+        return to.copy_from_slice(from);
+    }
+    to[..16].copy_from_slice(&from[..16]);
+    to[length - 16..length].copy_from_slice(&from[length - 16..length]);
 }
 
 /// values ×= factor
@@ -96,6 +99,17 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f64 {
         }
         let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| f64::from(a) * f64::from(b));
         lanes.iter().sum::<f64>() + rest.sum::<f64>()
+    }
+}
+
+/// Σ xᵢ in float64. A line search can find no lower cost than this can tell apart.
+pub(crate) fn precise_sum(values: &[f32]) -> f64 {
+    vectorised! {
+        let ((lines, rest), mut lanes) = (values.as_chunks::<16>(), [0.0; 16]);
+        for line in lines {
+            lanes.iter_mut().zip(line).for_each(|(lane, &value)| *lane += f64::from(value));
+        }
+        lanes.iter().sum::<f64>() + rest.iter().map(|&value| f64::from(value)).sum::<f64>()
     }
 }
 
@@ -123,58 +137,88 @@ fn matrix_mut(values: &mut [f32], width: usize) -> ArrayViewMut2<'_, f32> {
 #[inline(always)]
 fn add_scaled_with<S: Simd>(simd: S, out: &mut [f32], scale: f32, x: &[f32]) {
     let lanes = S::f32s::LEN;
-    let whole = x.len() - x.len() % lanes;
+    let Some(last) = x.len().checked_sub(lanes) else {
+        return out.iter_mut().zip(x).for_each(|(out, x)| *out += scale * x);
+    };
+    // The last vector overlaps the one before it, so it is read first and written last.
+    let end = S::f32s::from_slice(simd, &x[last..]).mul_add(scale, S::f32s::from_slice(simd, &out[last..x.len()]));
     for (out, x) in out.chunks_exact_mut(lanes).zip(x.chunks_exact(lanes)) {
         S::f32s::from_slice(simd, x).mul_add(scale, S::f32s::from_slice(simd, out)).store_slice(out);
     }
-    for (out, x) in out[whole..].iter_mut().zip(&x[whole..]) {
-        *out += scale * x;
-    }
+    end.store_slice(&mut out[last..x.len()]);
 }
 
 /// Five rows at a time, so that five sums hide each other's latency.
 #[inline(always)]
 fn dot_with_rows<S: Simd>(simd: S, x: &[f32], rows: &[f32], out: &mut [f32]) {
     let (lanes, last) = (S::f32s::LEN, out.len() - 1);
-    let whole = x.len() - x.len() % lanes;
+    let Some(end) = x.len().checked_sub(lanes) else {
+        let dot = |row: &[f32]| row.iter().zip(x).map(|(w, x)| w * x).sum();
+        return out.iter_mut().zip(rows.chunks(x.len())).for_each(|(out, row)| *out = dot(row));
+    };
+    // The last vector overlaps the one before it, and counts only the lanes that are its own.
+    let is_own = S::f32s::from_fn(simd, |lane| lane as f32).simd_ge((lanes - x.len() % lanes) as f32);
+    let x_end = is_own.select(S::f32s::from_slice(simd, &x[end..]), S::f32s::splat(simd, 0.0));
     for (group, out) in out.chunks_mut(5).enumerate() {
         let row = |k: usize| &rows[last.min(group * 5 + k) * x.len()..][..x.len()];
         let rows = [row(0), row(1), row(2), row(3), row(4)];
-        let mut sums = [S::f32s::splat(simd, 0.0); 5];
+        let mut sums = [x_end; 5];
+        for (sum, row) in sums.iter_mut().zip(rows) {
+            *sum *= S::f32s::from_slice(simd, &row[end..]);
+        }
         for (chunk, x) in x.chunks_exact(lanes).enumerate() {
             let x = S::f32s::from_slice(simd, x);
             for (sum, row) in sums.iter_mut().zip(rows) {
                 *sum = S::f32s::from_slice(simd, &row[chunk * lanes..][..lanes]).mul_add(x, *sum);
             }
         }
-        for ((out, sum), row) in out.iter_mut().zip(sums).zip(rows) {
-            *out = sum.reduce_sum() + row[whole..].iter().zip(&x[whole..]).map(|(w, x)| w * x).sum::<f32>();
+        for (out, sum) in out.iter_mut().zip(sums) {
+            *out = sum.reduce_sum();
         }
     }
 }
 
-/// Covers the columns from `start` on with as many tiles of `N` vectors as fit, and returns where they end.
 #[inline(always)]
-fn add_weighted_tiles<S: Simd, const N: usize>(
-    simd: S,
-    mut start: usize,
-    out: &mut [f32],
-    weights: &[f32],
-    rows: &[f32],
-) -> usize {
+fn add_weighted_rows_with<S: Simd>(simd: S, out: &mut [f32], weights: &[f32], rows: &[f32]) {
     let (lanes, width) = (S::f32s::LEN, out.len());
-    while start + N * lanes <= width {
-        let mut sums = [S::f32s::splat(simd, 0.0); N];
-        for (k, &weight) in weights.iter().enumerate() {
-            let row = &rows[k * width + start..][..N * lanes];
-            for (sum, row) in sums.iter_mut().zip(row.chunks_exact(lanes)) {
-                *sum = S::f32s::from_slice(simd, row).mul_add(weight, *sum);
-            }
-        }
-        for (sum, out) in sums.into_iter().zip(out[start..][..N * lanes].chunks_exact_mut(lanes)) {
-            (sum + S::f32s::from_slice(simd, out)).store_slice(out);
-        }
-        start += N * lanes;
+    if width < lanes {
+        return weights
+            .iter()
+            .zip(rows.chunks(width))
+            .for_each(|(&weight, row)| add_scaled_with(simd, out, weight, row));
     }
-    start
+    let mut start = 0;
+    while width - start > 8 * lanes {
+        // The last tile must have a whole vector, or it would reach back into what is done.
+        start = if width - start >= 9 * lanes {
+            add_tile::<S, 8>(simd, start, out, weights, rows)
+        } else {
+            add_tile::<S, 4>(simd, start, out, weights, rows)
+        };
+    }
+    match (width - start).div_ceil(lanes) {
+        0..=2 => add_tile::<S, 2>(simd, start, out, weights, rows),
+        3..=5 => add_tile::<S, 5>(simd, start, out, weights, rows),
+        _ => add_tile::<S, 8>(simd, start, out, weights, rows),
+    };
+}
+
+/// Covers `N` vectors of columns from `start` on, and returns where they end. Those past the edge overlap the last.
+#[inline(always)]
+fn add_tile<S: Simd, const N: usize>(simd: S, start: usize, out: &mut [f32], weights: &[f32], rows: &[f32]) -> usize {
+    let (lanes, width) = (S::f32s::LEN, out.len());
+    let starts: [usize; N] = std::array::from_fn(|k| (start + k * lanes).min(width - lanes));
+    let mut sums = [S::f32s::splat(simd, 0.0); N];
+    for k in 0..N {
+        sums[k] = S::f32s::from_slice(simd, &out[starts[k]..starts[k] + lanes]);
+    }
+    for (&weight, row) in weights.iter().zip(rows.chunks_exact(width)) {
+        for k in 0..N {
+            sums[k] = S::f32s::from_slice(simd, &row[starts[k]..starts[k] + lanes]).mul_add(weight, sums[k]);
+        }
+    }
+    for k in 0..N {
+        sums[k].store_slice(&mut out[starts[k]..starts[k] + lanes]);
+    }
+    start + N * lanes
 }

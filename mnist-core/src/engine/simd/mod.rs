@@ -5,6 +5,7 @@
 mod dense;
 pub(crate) mod filters;
 mod functions;
+mod images;
 mod slab;
 mod small;
 mod sparse;
@@ -14,12 +15,13 @@ mod tests;
 mod tile;
 
 pub(crate) use dense::{
-    add_outer_products, add_rows, add_scaled, add_to_rows, add_weighted_rows, dot, multiply, multiply_transposed,
-    scale, sum,
+    add_outer_products, add_rows, add_scaled, add_to_rows, add_weighted_rows, copy_short, dot, multiply,
+    multiply_transposed, precise_sum, scale, sum,
 };
 pub(crate) use functions::{exp, ln_1p};
-pub(crate) use slab::{Slab, Slabs};
-pub(crate) use sparse::{SparseRows, keep_where};
+pub(crate) use images::{BLOCK, Columns, Images, MOST_IMAGES};
+pub(crate) use slab::{Slab, Slabs, copy_columns};
+pub(crate) use sparse::keep_where;
 pub(crate) use team::{Team, cores};
 pub(crate) use tile::{Strided, add_product, lanes};
 

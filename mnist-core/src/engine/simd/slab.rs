@@ -1,6 +1,6 @@
 //! A matrix cut into narrow strips, for the sparse products: a strip's row fits in registers, and a strip suits one core.
 
-use super::{add_to_rows, add_weighted_rows, scale};
+use super::{add_to_rows, add_weighted_rows, vectorised};
 use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 use std::ops::Range;
 
@@ -118,18 +118,18 @@ impl Slab {
     /// Takes this slab's columns from a whole matrix, `width` wide, times `factor`.
     pub fn copy_from(&mut self, matrix: &[f32], width: usize, factor: f32) {
         let (columns, padded) = (self.columns.clone(), self.width());
-        for (own, row) in self.values_mut().chunks_exact_mut(padded).zip(matrix.chunks_exact(width)) {
-            own[padded - LINE..].fill(0.0);
-            own[..columns.len()].copy_from_slice(&row[columns.clone()]);
-        }
-        scale(self.values_mut(), factor);
+        copy_columns(matrix, (width, columns), factor, self.values_mut(), padded);
     }
 
     /// Undoes [`Self::copy_from`].
     pub fn copy_to(&self, matrix: &mut [f32], width: usize) {
-        for (own, row) in self.values().chunks_exact(self.width()).zip(matrix.chunks_exact_mut(width)) {
-            row[self.columns.clone()].copy_from_slice(&own[..self.columns.len()]);
-        }
+        vectorised!(for (own, row) in self.values().chunks_exact(self.width()).zip(matrix.chunks_exact_mut(width)) {
+            let (lines, rest) = row[self.columns.clone()].as_chunks_mut::<LINE>();
+            lines.iter_mut().zip(own.as_chunks().0).for_each(|(line, own)| *line = own.map(|value: f32| value + 0.0));
+            if !rest.is_empty() {
+                rest.copy_from_slice(&own[lines.len() * LINE..][..rest.len()]);
+            }
+        });
     }
 
     /// `factor` × the sum of the rows, as a slab of one row.
@@ -149,6 +149,23 @@ impl Slab {
         let start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
         start..start + self.rows * self.width()
     }
+}
+
+/// Takes some columns of a matrix of this width, times `factor`, to rows that are padded with zeros.
+pub(crate) fn copy_columns(
+    matrix: &[f32],
+    (width, columns): (usize, Range<usize>),
+    factor: f32,
+    out: &mut [f32],
+    padded: usize,
+) {
+    vectorised!(for (out, row) in out.chunks_exact_mut(padded).zip(matrix.chunks_exact(width)) {
+        let ((lines, rest), out) = (row[columns.clone()].as_chunks::<LINE>(), out.as_chunks_mut::<LINE>().0);
+        out.iter_mut().zip(lines).for_each(|(out, line)| *out = line.map(|value| factor * value));
+        if let Some(last) = out.get_mut(lines.len()) {
+            *last = std::array::from_fn(|lane| rest.get(lane).map_or(0.0, |value| factor * value));
+        }
+    });
 }
 
 // A new allocation has its first cache line somewhere else.

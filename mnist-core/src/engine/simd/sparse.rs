@@ -1,7 +1,7 @@
-//! Products with a batch of images that skip the blank pixels, four in five of MNIST's.
+//! A sparse matrix of up to 256 columns, and its products.
 
-use super::{Slab, dispatch};
-use fearless_simd::{f32x8, f32x16, prelude::*, u8x16};
+use super::dispatch;
+use fearless_simd::{f32x8, f32x16, prelude::*, u8x16, u8x64};
 use std::ops::Range;
 
 /// Runs `$body` with `LINES` as a constant: the cache lines in a slab's row.
@@ -16,95 +16,24 @@ macro_rules! for_width {
     };
 }
 
-/// Indices are bytes, which keeps a full batch small enough for the cache. So a row is stored in bands this long.
-const BAND: usize = 256;
-
-/// A matrix Q with an image in each row, of which only the non-zero values are stored.
-#[derive(Default)]
-pub(crate) struct SparseRows {
-    rows: usize,
-    columns: usize,
-    /// The columns, `BAND` at a time.
-    bands: Vec<Entries>,
-    transposed: Entries,
+/// Whether one vector is a whole cache line.
+#[inline(always)]
+fn holds_a_line<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == 16
 }
 
-/// Rows of non-zero values, each padded to an even length.
+/// Rows of non-zero values, each padded to an even length. Indices are bytes, which keeps a full batch in the cache.
 #[derive(Default)]
-struct Entries {
+pub(super) struct Entries {
     indices: Vec<u8>,
     values: Vec<f32>,
     /// Where each row ends.
     ends: Vec<u32>,
 }
 
-impl SparseRows {
-    /// Takes up to 256 new rows, each written by `fill`.
-    pub fn fill(&mut self, rows: usize, columns: usize, fill: &mut dyn FnMut(usize, &mut [f32])) {
-        assert!(rows <= BAND);
-        (self.rows, self.columns) = (rows, columns);
-        self.bands.resize_with(columns.div_ceil(BAND), Entries::default);
-        self.bands.iter_mut().for_each(Entries::clear);
-        let mut dense = vec![0.0; columns.next_multiple_of(8)];
-        for row in 0..rows {
-            fill(row, &mut dense[..columns]);
-            dispatch!(simd => for (band, dense) in self.bands.iter_mut().zip(dense.chunks(BAND)) {
-                band.push(simd, dense);
-            });
-        }
-    }
-
-    /// Stores Qᵀ too, as [`Self::add_transposed_product`] needs it. Adds Q Qᵀ to `overlaps` on the way.
-    pub fn transpose(&mut self, mut overlaps: Option<&mut Slab>) {
-        let mut dense = Slab::zeros(BAND, 0..overlaps.as_ref().map_or(self.rows, |overlaps| overlaps.width()));
-        let width = dense.width();
-        self.transposed.clear();
-        for (number, band) in self.bands.iter().enumerate() {
-            let values = dense.values_mut();
-            for row in 0..self.rows {
-                let (indices, entries) = band.row(row);
-                for (&column, value) in indices.iter().zip(entries) {
-                    values[usize::from(column) * width + row] += value;
-                }
-            }
-            if let Some(overlaps) = &mut overlaps {
-                band.add_product(0..self.rows, values, overlaps);
-            }
-            let columns = values.chunks_exact(width).take(self.columns - number * BAND);
-            dispatch!(simd => for column in columns { self.transposed.push(simd, column) });
-            values.fill(0.0);
-        }
-    }
-
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// out = Q W, for these rows of Q.
-    pub fn multiply(&self, rows: Range<usize>, weights: &Slab, out: &mut Slab) {
-        out.values_mut().fill(0.0);
-        for (band, weights) in self.bands.iter().zip(weights.values().chunks(BAND * weights.width())) {
-            band.add_product(rows.clone(), weights, out);
-        }
-    }
-
-    /// out += Qᵀ δ
-    pub fn add_transposed_product(&self, delta: &Slab, out: &mut Slab) {
-        self.transposed.add_product(0..self.columns, delta.values(), out);
-    }
-
-    /// out += qᵀ δ for one row q, and a δ of one row. It needs no [`Self::transpose`].
-    pub fn add_outer_product(&self, row: usize, delta: &Slab, out: &mut Slab) {
-        let (width, delta) = (out.width(), delta.values());
-        for (band, out) in self.bands.iter().zip(out.values_mut().chunks_mut(BAND * width)) {
-            for_width!(width, simd => band.scatter::<_, LINES>(simd, row, delta, out));
-        }
-    }
-}
-
 impl Entries {
     /// Wiping the old entries takes their cache lines back from other cores in one sweep, and not one by one.
-    fn clear(&mut self) {
+    pub fn clear(&mut self) {
         let used = self.start(self.ends.len());
         self.indices[..used].fill(0);
         self.values[..used].fill(0.0);
@@ -117,14 +46,14 @@ impl Entries {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> (&[u8], &[f32]) {
+    pub fn row(&self, row: usize) -> (&[u8], &[f32]) {
         let place = self.start(row)..self.ends[row] as usize;
         (&self.indices[place.clone()], &self.values[place])
     }
 
-    /// Appends a row's non-zero values, eight at a time and without a branch.
+    /// Appends a row's non-zero values, a vector at a time and without a branch. Its length is a multiple of 16.
     #[inline(always)]
-    fn push<S: Simd>(&mut self, simd: S, dense: &[f32]) {
+    pub fn push<S: Simd>(&mut self, simd: S, dense: &[f32]) {
         /// For each mask of eight bits, the places of its ones, a byte each.
         static PLACES: [u64; 256] = {
             let (mut places, mut mask) = ([0; 256], 1_usize);
@@ -134,30 +63,80 @@ impl Entries {
             }
             places
         };
-        let start = self.start(self.ends.len());
-        if self.values.len() <= start + dense.len() {
-            self.values.resize(start + dense.len() + 1, 0.0);
-            self.indices.resize(start + dense.len() + 1, 0);
-        }
-        let (values, indices) =
-            (&mut self.values[start..=start + dense.len()], &mut self.indices[start..=start + dense.len()]);
+        let (start, values, indices) = self.room(dense.len());
         let (mut count, mut first) = (0_usize, 0_u64);
-        for chunk in dense.as_chunks::<8>().0 {
-            let chunk = f32x8::load_array_ref(simd, chunk);
-            let inked = chunk.simd_ne(0.0);
-            let mask = inked.to_bitmask() as u8;
-            chunk.compress(inked).store_slice(&mut values[count..count + 8]);
-            indices[count..count + 8].copy_from_slice(&(PLACES[usize::from(mask)] | first).to_le_bytes());
-            (count, first) = (count + mask.count_ones() as usize, first.wrapping_add(0x0808_0808_0808_0808));
+        let mut note = |mask: u8, count: &mut usize| {
+            indices[*count..*count + 8].copy_from_slice(&(PLACES[usize::from(mask)] | first).to_le_bytes());
+            (*count, first) = (*count + mask.count_ones() as usize, first.wrapping_add(0x0808_0808_0808_0808));
+        };
+        if holds_a_line(simd) {
+            for chunk in dense.as_chunks::<16>().0 {
+                let chunk = f32x16::load_array_ref(simd, chunk);
+                let inked = chunk.simd_ne(0.0);
+                chunk.compress(inked).store_slice(&mut values[count..count + 16]);
+                note(inked.to_bitmask() as u8, &mut count);
+                note((inked.to_bitmask() >> 8) as u8, &mut count);
+            }
+        } else {
+            for chunk in dense.as_chunks::<8>().0 {
+                let chunk = f32x8::load_array_ref(simd, chunk);
+                let inked = chunk.simd_ne(0.0);
+                chunk.compress(inked).store_slice(&mut values[count..count + 8]);
+                note(inked.to_bitmask() as u8, &mut count);
+            }
         }
         (indices[count], values[count]) = (0, 0.0);
         self.ends.push((start + count.next_multiple_of(2)) as u32);
     }
 
-    /// out += these rows × dense
-    fn add_product(&self, rows: Range<usize>, dense: &[f32], out: &mut Slab) {
-        let (width, out) = (out.width(), out.values_mut());
+    /// The same for bytes, times `factor`. Only the few that are not zero become floats.
+    #[inline(always)]
+    pub fn push_bytes<S: Simd>(&mut self, simd: S, bytes: &[u8], factor: f32) {
+        const LINE: usize = 64;
+        let (start, values, indices) = self.room(bytes.len().next_multiple_of(LINE));
+        let ((whole, rest), mut kept, mut count) = (bytes.as_chunks::<LINE>(), [0; 256 + LINE], 0);
+        let (mut last, mut places) = ([0; LINE], u8x64::from_fn(simd, |lane| lane as u8));
+        if !rest.is_empty() {
+            last[..rest.len()].copy_from_slice(rest);
+        }
+        for number in 0..bytes.len().div_ceil(LINE) {
+            let chunk = u8x64::load_array_ref(simd, whole.get(number).unwrap_or(&last));
+            let inked = !chunk.simd_eq(0);
+            chunk.compress(inked).store_slice(&mut kept[count..count + LINE]);
+            places.compress(inked).store_slice(&mut indices[count..count + LINE]);
+            count += inked.to_bitmask().count_ones() as usize;
+            places += LINE as u8;
+        }
+        for (values, kept) in
+            values.as_chunks_mut::<32>().0.iter_mut().zip(kept.as_chunks::<32>().0).take(count.div_ceil(32))
+        {
+            for lane in 0..32 {
+                values[lane] = f32::from(kept[lane]) * factor;
+            }
+        }
+        (indices[count], values[count]) = (0, 0.0);
+        self.ends.push((start + count.next_multiple_of(2)) as u32);
+    }
+
+    /// Where the next row starts, and room for this many of its values and indices, and one more.
+    #[inline(always)]
+    fn room(&mut self, length: usize) -> (usize, &mut [f32], &mut [u8]) {
+        let start = self.start(self.ends.len());
+        if self.values.len() <= start + length {
+            self.values.resize(start + length + 1, 0.0);
+            self.indices.resize(start + length + 1, 0);
+        }
+        (start, &mut self.values[start..=start + length], &mut self.indices[start..=start + length])
+    }
+
+    /// out += these rows × dense, whose rows are `width` long.
+    pub fn add_product(&self, rows: Range<usize>, dense: &[f32], out: &mut [f32], width: usize) {
         for_width!(width, simd => self.gather::<_, LINES>(simd, rows, dense, out));
+    }
+
+    /// out += qᵀ δ for one row q, and a δ of one row.
+    pub fn add_outer_product(&self, row: usize, delta: &[f32], out: &mut [f32]) {
+        for_width!(delta.len(), simd => self.scatter::<_, LINES>(simd, row, delta, out));
     }
 
     #[inline(always)]

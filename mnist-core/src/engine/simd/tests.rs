@@ -60,13 +60,14 @@ fn dense_products_match_float64() {
 
 #[test]
 fn sparse_products_match_float64() {
-    let (rng, mut sparse) = (&mut SmallRng::seed_from_u64(2), SparseRows::default());
+    let (rng, mut sparse) = (&mut SmallRng::seed_from_u64(2), Images::default());
     for case in 0..60 {
         let (rows, pixels, nodes) =
-            (rng.random_range(1..=[48, 256][case % 2]), rng.random_range(1..600), rng.random_range(1..100));
+            (rng.random_range(1..=[48, 256][case % 2]), rng.random_range(1..600), rng.random_range(1..300));
+        let is_dense = case % 5 == 4;
         let q = random(rng, (rows, pixels), [0.0, 0.02, 0.2, 1.0][case / 2 % 4]);
         let (weights, delta) = (random(rng, (nodes, pixels), 1.0), random(rng, (rows, nodes), 1.0));
-        sparse.fill(rows, pixels, &mut |row, out| out.copy_from_slice(&q.row(row).to_vec()));
+        sparse.fill((rows, pixels), is_dense, &mut |row, out| out.copy_from_slice(&q.row(row).to_vec()));
         let mut overlaps = (rows <= 48).then(|| Slab::zeros(rows, 0..rows));
         sparse.transpose(overlaps.as_mut());
         if let Some(overlaps) = overlaps {
@@ -79,7 +80,7 @@ fn sparse_products_match_float64() {
             sparse.multiply(0..rows, slab, &mut scratch);
             scratch.copy_to(&mut sums, nodes);
             scratch.copy_from(&flat(&delta), nodes, 0.5);
-            if case % 3 > 0 {
+            if case % 3 > 0 || is_dense {
                 sparse.add_transposed_product(&scratch, slab);
                 continue;
             }

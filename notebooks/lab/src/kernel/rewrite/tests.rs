@@ -56,3 +56,31 @@ fn lines_lead_back_to_the_users() {
 fn an_open_bracket_is_found() {
     assert_eq!(Cell::new("// a\nlet x = f(1;\n").err(), Some(Unbalanced { line: 2, column: 9 }));
 }
+
+/// `FUZZ_ROUNDS` makes it run for longer.
+#[test]
+fn a_mistyped_cell_is_refused_or_keeps_its_lines() {
+    let source = ":dep a\n/// é\nfn f(x: &[u8]) -> u8 { for y in x { while g(y) { 'a: loop { break 'a; } } } 0 }\n\
+        struct A<T>(T);\nlet (mut s, t): (A<u8>, _) = (A(r#\"九\"#.len()), '\\'');\n/* c */ s.0 += f(&[1])?; t";
+    let (letters, mut state): (Vec<char>, u64) = (source.chars().collect(), 17);
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % limit
+    };
+    let mut outcomes = [0; 2];
+    for _ in 0..std::env::var("FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap()) {
+        let mut typed = letters.clone();
+        for _ in 0..=below(3) {
+            let (place, copied) = (below(typed.len() - 2), below(letters.len() - 3));
+            typed.splice(place..place + below(3), letters[copied..copied + below(4)].iter().copied());
+        }
+        let typed = String::from_iter(typed);
+        let cell = Cell::new(&typed);
+        if let Ok(cell) = &cell {
+            let lines = Vec::from_iter((1..=cell.code.lines().count()).filter_map(|line| cell.users_line(line)));
+            assert!(lines.is_sorted() && lines.last() <= Some(&typed.split('\n').count()), "{typed}");
+        }
+        outcomes[usize::from(cell.is_ok())] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}

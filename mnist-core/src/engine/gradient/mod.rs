@@ -3,10 +3,15 @@
 //! The batch is cut into lanes by its size alone, and the lanes are added up in order.
 //! So the result is the same on any number of threads.
 
+mod rounds;
+mod shared;
+
 use super::model::{Model, Scratch};
 use super::objective::{LabelledBatch, Metrics, Objective};
 use super::pass::Pass;
-use super::simd::{Slab, Strided, Team, add_product, add_scaled, dot};
+use super::simd::{BLOCK, Slab, Team, add_scaled, copy_columns, dot};
+use rounds::CONVOLVED_PER_LANE;
+use shared::Shared;
 
 /// The fewest images that repay a further lane, with its own copy of the gradient.
 const LEAST_PER_LANE: usize = 512;
@@ -15,10 +20,6 @@ const MOST_LANES: usize = 16;
 const LANE_MEMORY: usize = 1 << 26;
 /// The most images in one pass; their δ stays in the L1 cache.
 const MOST_PER_PASS: usize = 256;
-/// With convolutions an image is so much work that this many repay a lane.
-const CONVOLVED_PER_LANE: usize = 8;
-/// The inputs of the first layer whose gradient one core finds at a time.
-const INPUTS_AT_ONCE: usize = 32;
 const PIECE: usize = 4096;
 
 pub(super) struct Gradient {
@@ -28,6 +29,8 @@ pub(super) struct Gradient {
     /// After convolutions: the first layer's inputs and δ from all lanes, a row for each image.
     features: Vec<f32>,
     deltas: Slab,
+    /// For a mini-batch without convolutions.
+    shared: Option<Shared>,
 }
 
 struct Lane {
@@ -52,20 +55,23 @@ impl Gradient {
         let nodes: usize = model.rest.sizes().iter().sum();
         let floats = model.parameter_count() + 4 * MOST_PER_PASS * nodes;
         let most = (LANE_MEMORY / floats).clamp(2, MOST_LANES);
+        let shared = (model.stages.is_empty() && !repeats).then(|| Shared::new(model, batch)).flatten();
         // A power of two shares out evenly between cores.
         let count = match batch {
             _ if !model.stages.is_empty() => batch.div_ceil(CONVOLVED_PER_LANE).min(MOST_LANES),
+            _ if let Some(shared) = &shared => shared.lanes,
             0..32 => 1,
             _ => 1 << (batch / LEAST_PER_LANE).clamp(2, most).ilog2(),
         };
         let lane = |number| Lane {
-            gradient: model.room_for_gradient(number == 0 || model.stages.is_empty()),
+            gradient: model.room_for_gradient(if model.stages.is_empty() { shared.is_none() } else { number == 0 }),
             metrics: Metrics::default(),
             batches: Vec::new(),
             pass: Pass::default(),
             scratch: Scratch::default(),
         };
-        Self { lanes: (0..count).map(lane).collect(), repeats, features: Vec::new(), deltas: Slab::default() }
+        let lanes = (0..count).map(lane).collect();
+        Self { lanes, repeats, features: Vec::new(), deltas: Slab::default(), shared }
     }
 
     pub fn lanes(&self) -> usize {
@@ -81,7 +87,9 @@ impl Gradient {
         epoch: usize,
         team: &Team,
     ) -> Option<Metrics> {
-        if model.stages.is_empty() {
+        if self.shared.is_some() {
+            self.up_to_first_layer(objective, model, samples, epoch, team);
+        } else if model.stages.is_empty() {
             self.in_shares(objective, model, samples, epoch, team);
         } else {
             self.in_rounds(objective, model, samples, epoch, team);
@@ -104,7 +112,7 @@ impl Gradient {
                 let is_new = index == lane.batches.len();
                 lane.batches.extend(is_new.then(LabelledBatch::default));
                 if is_new || !repeats {
-                    objective.prepare(&mut lane.batches[index], model.intake(), samples, epoch);
+                    objective.prepare(&mut lane.batches[index], samples, epoch);
                     lane.batches[index].batch.q.transpose(None);
                 }
                 objective.set_dropout(&mut lane.pass, epoch, samples[0]);
@@ -113,72 +121,32 @@ impl Gradient {
         });
     }
 
-    /// Each lane takes a few samples at a time. So many lanes could not each hold the first layer's gradient,
-    /// so after each round the cores share that out by rows.
-    fn in_rounds(&mut self, objective: &Objective, model: &Model, samples: &[usize], epoch: usize, team: &Team) {
-        let (inputs, nodes, scale) =
-            (model.first.0[0].rows(), model.rest.layers[0].nodes(), 1.0 / samples.len() as f32);
-        let (per_round, width) = (self.lanes.len() * CONVOLVED_PER_LANE, nodes.next_multiple_of(16));
-        self.features.resize(per_round * inputs, 0.0);
-        self.deltas.grow(per_round * width);
-        for (round, samples) in samples.chunks(per_round).enumerate() {
-            let rows = self
-                .features
-                .chunks_mut(CONVOLVED_PER_LANE * inputs)
-                .zip(self.deltas.values_mut().chunks_mut(CONVOLVED_PER_LANE * width));
-            team.for_each(
-                &mut Vec::from_iter(self.lanes.iter_mut().zip(rows)),
-                |number, (lane, (features, deltas))| {
-                    if round == 0 {
-                        lane.clear_all_but_first();
-                    }
-                    let Some(samples) = samples.chunks(CONVOLVED_PER_LANE).nth(number) else { return };
-                    lane.batches.resize_with(1, LabelledBatch::default);
-                    objective.prepare(&mut lane.batches[0], model.intake(), samples, epoch);
-                    objective.set_dropout(&mut lane.pass, epoch, samples[0]);
-                    lane.backpropagate(objective, model, 0, scale);
-                    features[..samples.len() * inputs].copy_from_slice(&lane.scratch.convolved.features);
-                    for (row, own) in deltas.chunks_mut(width).zip(lane.pass.delta[0].chunks(nodes)) {
-                        row.iter_mut().zip(own).for_each(|(delta, own)| *delta = scale * own);
-                    }
-                },
-            );
-            self.add_first_gradient(samples.len(), round == 0, team);
-            if round > 0 && crate::interrupt::check().is_err() {
-                return;
-            }
-        }
-    }
-
-    /// featuresᵀ δ, for the images of one round.
-    fn add_first_gradient(&mut self, images: usize, is_first_round: bool, team: &Team) {
-        let slabs = &mut self.lanes[0].gradient.first.0;
-        let (inputs, width) = (slabs[0].rows(), slabs.iter().map(Slab::width).sum());
-        let mut parts: Vec<Vec<_>> = (0..inputs.div_ceil(INPUTS_AT_ONCE)).map(|_| Vec::new()).collect();
-        for slab in slabs {
-            let (left, slab_width) = (slab.columns().start, slab.width());
-            let rows = slab.values_mut().chunks_mut(INPUTS_AT_ONCE * slab_width);
-            parts.iter_mut().zip(rows).for_each(|(part, rows)| part.push((left, slab_width, rows)));
-        }
-        team.for_each(&mut parts, |number, part| {
-            let top = number * INPUTS_AT_ONCE;
-            let rows = INPUTS_AT_ONCE.min(inputs - top);
-            let mut turned = Vec::with_capacity(rows * images);
-            let mut block = vec![0.0; images * INPUTS_AT_ONCE];
-            for (row, features) in block.chunks_exact_mut(INPUTS_AT_ONCE).zip(self.features.chunks_exact(inputs)) {
-                row[..rows].copy_from_slice(&features[top..top + rows]);
-            }
-            (0..rows).for_each(|input| {
-                turned.extend(block.as_chunks::<INPUTS_AT_ONCE>().0.iter().map(|image| image[input]))
-            });
-            let a = Strided { values: &turned, rows, columns: images, stride: images };
-            for (left, slab_width, gradient) in part {
-                if is_first_round {
-                    gradient.fill(0.0);
+    /// Each lane takes one share, and leaves the first layer's gradient to [`Self::apply`].
+    fn up_to_first_layer(
+        &mut self,
+        objective: &Objective,
+        model: &Model,
+        samples: &[usize],
+        epoch: usize,
+        team: &Team,
+    ) {
+        let Some(shared) = &mut self.shared else { return };
+        let (share, scale) = (shared.images_per_lane, 1.0 / samples.len() as f32);
+        team.for_each(
+            &mut Vec::from_iter(self.lanes.iter_mut().zip(shared.deltas_by_lane())),
+            |number, (lane, deltas)| {
+                lane.clear();
+                let Some(samples) = samples.chunks(share).nth(number) else { return };
+                lane.batches.resize_with(1, LabelledBatch::default);
+                objective.prepare(&mut lane.batches[0], samples, epoch);
+                objective.set_dropout(&mut lane.pass, epoch, samples[0]);
+                lane.backpropagate(objective, model, 0, scale);
+                for (deltas, slab) in deltas.iter_mut().zip(&model.first.0) {
+                    let nodes = model.rest.layers[0].nodes();
+                    copy_columns(&lane.pass.delta[0], (nodes, slab.columns()), scale, deltas, slab.width());
                 }
-                add_product(a, (self.deltas.values(), width, *left), gradient, *slab_width);
-            }
-        });
+            },
+        );
     }
 
     /// Adds up the lanes and the penalty, piece by piece, and hands each piece and its gradient to `apply`.
@@ -190,29 +158,46 @@ impl Gradient {
         team: &Team,
         apply: &(dyn Fn(&mut Piece<'_>, &[f32]) + Sync),
     ) {
-        let (count, weight_runs) = (model.parameter_count(), model.weight_runs());
+        let (count, weight_runs, paper) = (model.parameter_count(), model.weight_runs(), model.rest.preparation.paper);
         let mut unused = memory.each_mut().map(|memory| {
             memory.resize(count, 0.0);
             &mut memory[..]
         });
-        let mut pieces = Vec::new();
+        let mut jobs: Vec<Vec<Piece<'_>>> = Vec::new();
         for (run, parameters) in model.parameters_mut().enumerate() {
-            for (index, parameters) in parameters.chunks_mut(PIECE).enumerate() {
+            // A block of pixels is one job, across all the slabs.
+            let width = self.shared.as_ref().and_then(|shared| shared.width_of(run));
+            let length = width.map_or(PIECE, |width| BLOCK * width);
+            for (index, parameters) in parameters.chunks_mut(length).enumerate() {
                 let memory =
                     unused.each_mut().map(|unused| unused.split_off_mut(..parameters.len()).expect("one each"));
-                pieces.push(Piece { parameters, memory, are_weights: run < weight_runs, run, start: index * PIECE });
+                let piece = Piece { parameters, memory, are_weights: run < weight_runs, run, start: index * length };
+                match jobs.get_mut(index).filter(|_| width.is_some() && run > 0) {
+                    Some(job) => job.push(piece),
+                    None => jobs.push(vec![piece]),
+                }
             }
         }
         let lanes: Vec<Vec<_>> = self.lanes.iter().map(|lane| lane.gradient.parameters().collect()).collect();
-        team.for_each(&mut pieces, |_, piece| {
-            let gradient = &mut [0.0; PIECE][..piece.parameters.len()];
-            for lane in lanes.iter().filter(|lane| !lane[piece.run].is_empty()) {
-                add_scaled(gradient, 1.0, &lane[piece.run][piece.start..][..piece.parameters.len()]);
+        let images = self.lanes.iter().filter(|lane| lane.metrics.seen > 0).map(|lane| &lane.batches[0].batch.q);
+        let first_layer = self.shared.as_ref().map(|shared| shared.with_images(images.collect(), paper));
+        team.for_each(&mut jobs, |number, pieces| {
+            let block = first_layer.as_ref().and_then(|first_layer| first_layer.block(number));
+            let mut room = Slab::flat(pieces.iter().map(|piece| piece.parameters.len()).max().unwrap_or(0));
+            for (index, piece) in pieces.iter_mut().enumerate() {
+                let gradient = &mut room.values_mut()[..piece.parameters.len()];
+                if index > 0 {
+                    gradient.fill(0.0);
+                }
+                block.iter().for_each(|block| block.add_gradient(piece.run, gradient));
+                for lane in lanes.iter().filter(|lane| !lane[piece.run].is_empty()) {
+                    add_scaled(gradient, 1.0, &lane[piece.run][piece.start..][..piece.parameters.len()]);
+                }
+                if piece.are_weights && objective.recipe.lambda > 0.0 {
+                    add_scaled(gradient, objective.penalty_slope(), piece.parameters);
+                }
+                apply(piece, gradient);
             }
-            if piece.are_weights && objective.recipe.lambda > 0.0 {
-                add_scaled(gradient, objective.penalty_slope(), piece.parameters);
-            }
-            apply(piece, gradient);
         });
     }
 
