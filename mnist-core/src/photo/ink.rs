@@ -47,12 +47,14 @@ impl Ink {
     }
 }
 
-pub(super) fn find(picture: &Array2<f32>) -> Option<(Ink, Vec<Stroke>)> {
+/// On what is known to be paper, the ink is dark.
+pub(super) fn find(picture: &Array2<f32>, is_paper: bool) -> Option<(Ink, Vec<Stroke>)> {
     let picture = smoothed(picture);
     // Light ink becomes dark ink on paper that is at least mid-grey.
-    let picture = if ink_is_dark(&picture) { picture } else { 1.0 - picture / 2.0 };
+    let picture = if is_paper || ink_is_dark(&picture) { picture } else { 1.0 - picture / 2.0 };
     // First allow for the thickest pen there could be. Then, knowing the pen, leave out broader marks: shadows.
-    let widest = widest_pen(picture.dim());
+    // Beside a whole sheet, any pen is narrow.
+    let widest = widest_pen(picture.dim()).div_ceil(if is_paper { 4 } else { 1 });
     let mut first = narrower_than(&picture, widest)?;
     if first.depth < FAINT {
         first = narrower_than(&picture, widest.div_ceil(3)).filter(|narrow| narrow.depth > 0.55 * first.depth)?;
@@ -87,8 +89,8 @@ pub(super) fn find(picture: &Array2<f32>) -> Option<(Ink, Vec<Stroke>)> {
         ink.threshold = shadow + 0.08;
         strokes = ink.strokes();
     }
-    // If it is all faint and runs off the picture, it is only the rim of a shadow.
-    (depth >= FAINT || shadow < 0.7).then_some((ink, strokes))
+    // If it is all faint and runs off the picture, it is only the rim of a shadow. A whole sheet has many such.
+    (depth >= FAINT || (shadow < 0.7 && !is_paper)).then_some((ink, strokes))
 }
 
 /// Ink is narrow, and far from the typical shade around it. The edge of a shadow is only the one, and the paper between

@@ -44,15 +44,15 @@ impl Scene {
 
     pub fn on(picture: Array2<f32>, sheet: Option<&Sheet>) -> Option<Self> {
         let flat = enlarged(sheet.map_or_else(|| picture.clone(), |sheet| sheet.flattened(&picture)));
-        match writing(&flat) {
+        match writing(&flat, sheet.is_some_and(|sheet| sheet.is_bright && sheet.is_certain())) {
             Some((ink, strokes, hand)) => Some(Self { picture, sheet: flat, ink, strokes, hand }),
             None => sheet.filter(|sheet| !sheet.is_certain()).and_then(|_| Self::on(picture, None)),
         }
     }
 }
 
-fn writing(sheet: &Array2<f32>) -> Option<(Ink, Vec<Stroke>, Hand)> {
-    let (mut ink, strokes) = ink::find(sheet)?;
+fn writing(sheet: &Array2<f32>, is_paper: bool) -> Option<(Ink, Vec<Stroke>, Hand)> {
+    let (mut ink, strokes) = ink::find(sheet, is_paper)?;
     let longest = strokes.iter().map(Stroke::size).fold(0.0, f32::max);
     let [mut strokes, mut frames] = without_frames(strokes, sheet.dim());
     // Now that the digits' size is known, a line need not cross the whole picture to be told from them.

@@ -21,6 +21,8 @@ pub(super) struct Sheet {
     outline: Vec<Point>,
     /// Those of its edges that are not the picture's own.
     edges: Vec<(Point, Point)>,
+    /// Whether it is brighter than the desk.
+    pub is_bright: bool,
 }
 
 /// Logarithms of the small copy, in which a shadow changes no difference.
@@ -39,7 +41,7 @@ impl Sheet {
         let areas = STEPS.into_iter().flat_map(|most| stroke::find(&steps.mapv(|step| f32::from(step < most)), 0.5));
         let large = areas.filter(|smooth| smooth.mass > LEAST_SHARE * steps.len() as f32);
         let sheets =
-            large.filter_map(|smooth| Self::around(&smooth, steps.dim())).filter(|sheet| look.bears_out(sheet));
+            large.filter_map(|smooth| Self::around(&smooth, steps.dim())).filter_map(|sheet| look.confirmed(sheet));
         sheets.max_by(|a, b| area(&a.outline).total_cmp(&area(&b.outline)))
     }
 
@@ -87,15 +89,17 @@ impl Sheet {
         };
         let edges: Vec<_> = edges(&outline).filter(is_own).collect();
         let is_solid = spanned > 0.88 * whole && smooth.mass > 0.6 * whole;
-        let sheet = Self { outline, edges };
-        (is_solid && (1..=5).contains(&sheet.edges.len()) && sheet.is_square()).then_some(sheet)
+        // A rounded corner adds short edges.
+        let sides = edges.iter().filter(|&&(from, to)| length(from, to).powi(2) > 0.04 * whole).count();
+        let sheet = Self { outline, edges, is_bright: true };
+        (is_solid && (1..=5).contains(&sides) && sheet.is_square()).then_some(sheet)
     }
 
     /// Whether its edges meet at about right angles, but for a folded corner.
     fn is_square(&self) -> bool {
         let Some(longest) = self.edges.iter().copied().max_by(by_length).map(inset) else { return false };
         let is_askew =
-            |&&edge: &&(Point, Point)| (0.4..0.92).contains(&dot(inset(edge).outwards, longest.outwards).abs());
+            |&&edge: &&(Point, Point)| (0.5..0.87).contains(&dot(inset(edge).outwards, longest.outwards).abs());
         self.edges.iter().filter(is_askew).all(|&(from, to)| length(from, to).powi(2) < 0.1 * area(&self.outline))
     }
 
@@ -149,8 +153,8 @@ impl Look {
         steps
     }
 
-    /// Whether all that lies outside is a desk.
-    fn bears_out(&self, sheet: &Sheet) -> bool {
+    /// The sheet, if all that lies outside it is a desk.
+    fn confirmed(&self, sheet: Sheet) -> Option<Sheet> {
         let (mut contrasts, mut rim) = (Vec::new(), Vec::new());
         for &(from, to) in &sheet.edges {
             let (side, count) = (Side::through(from, to), length(from, to).ceil());
@@ -172,13 +176,14 @@ impl Look {
             quantile(places.iter().map(|&place| values[place]).collect(), share)
         };
         if outside.is_empty() {
-            return false;
+            return None;
         }
         let contrast = quantile(rim, 0.5) - level(&self.brightness, &outside, 0.5);
         let is_whole = sheet.edges.len() == sheet.outline.len();
         if contrast < 0.0 {
             // A board on a wall, or a dark canvas in a window.
-            return is_whole && contrast < -0.5 && quantile(contrasts, 0.9) < -0.3;
+            let is_board = is_whole && contrast < -0.5 && quantile(contrasts, 0.9) < -0.3;
+            return is_board.then_some(Sheet { is_bright: false, ..sheet });
         }
         let warmth = &self.colours[0] - &self.colours[2];
         let is_no_shadow =
@@ -186,7 +191,7 @@ impl Look {
         let darkest = |places: &[_]| level(&self.marks, places, 1.0 - 8.0 / (places.len() as f64 + 8.0));
         let has_writing_outside =
             darkest(&outside) > (0.4 * darkest(&inside)).max(5.0 * level(&self.marks, &outside, 0.7));
-        contrast > 0.05 && quantile(contrasts, 0.2) > 0.05 && (is_no_shadow || !has_writing_outside)
+        (contrast > 0.05 && quantile(contrasts, 0.2) > 0.05 && (is_no_shadow || !has_writing_outside)).then_some(sheet)
     }
 }
 

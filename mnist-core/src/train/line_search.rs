@@ -117,7 +117,8 @@ impl Search {
                 None => cubic_minimum(previous, low, 1.1, 5.0, 5.0),
             };
         }
-        best
+        // A smaller fall is only rounding, and chasing it would never end.
+        best.filter(|(_, there)| self.here.cost - there.cost > 1e-8 * self.here.cost.abs())
     }
 }
 
