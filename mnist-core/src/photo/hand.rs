@@ -17,8 +17,8 @@ impl Hand {
         if writing.iter().any(is_clear) {
             writing.retain(is_clear);
         }
-        // A straight mark along the edge is the paper's own edge.
-        writing.retain(|stroke| is_clear(stroke) || stroke.length() > 1.4 * stroke.size());
+        // Along the edge, a straight or pale mark is the paper's own edge, or a shadow.
+        writing.retain(|stroke| is_clear(stroke) || (stroke.length() > 1.4 * stroke.size() && stroke.depth > 0.6));
         Some(Self {
             tall: typical(&writing, Stroke::height)?,
             pen: typical(&writing, Stroke::pen)?,

@@ -52,8 +52,8 @@ pub(super) fn find(picture: &Array2<f32>, is_paper: bool) -> Option<(Ink, Vec<St
     let picture = smoothed(picture);
     // Light ink becomes dark ink on paper that is at least mid-grey.
     let picture = if is_paper || ink_is_dark(&picture) { picture } else { 1.0 - picture / 2.0 };
-    // First allow for the thickest pen there could be. Then, knowing the pen, leave out broader marks: shadows.
-    // Beside a whole sheet, any pen is narrow.
+    // First allow for the thickest pen there could be, which beside a whole sheet is narrow.
+    // Then, knowing the pen, leave out broader marks: shadows.
     let widest = widest_pen(picture.dim()).div_ceil(if is_paper { 4 } else { 1 });
     let mut first = narrower_than(&picture, widest)?;
     if first.depth < FAINT {

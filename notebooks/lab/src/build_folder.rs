@@ -118,8 +118,10 @@ impl BuildFolder {
 /// rustc replaces these files whole, so folders can share them.
 fn is_never_rewritten(path: &Path) -> bool {
     let is_inside = |folder| path.iter().any(|part| part == folder);
-    let is_output = is_inside("deps") || is_inside("incremental") || files::name(path).starts_with("build_script");
     let ending = path.extension().unwrap_or_default();
+    // Of its incremental work, it writes the bitcode and ThinLTO's keys over the old ones.
+    let is_kept_work = is_inside("incremental") && ending != "bc" && !files::name(path).starts_with("thin-lto");
+    let is_output = is_inside("deps") || is_kept_work || files::name(path).starts_with("build_script");
     (is_output || is_inside("library") || files::name(path) == "build-script-build")
         && ending != "d"
         && ending != "lock"
@@ -133,4 +135,24 @@ fn share(file: &Path, copy: &Path, may_link: bool) -> Result<()> {
         File::options().write(true).open(copy)?.set_modified(file.metadata()?.modified()?)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Shared keys made a second notebook fail to link, once mnist-core had been edited.
+    #[test]
+    fn one_folders_incremental_build_leaves_the_templates_alone() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [template, copy] = ["template", "copy"].map(|name| BuildFolder(scratch.path().join(name)));
+        let names = ["incremental/s/thin-lto-past-keys.bin", "incremental/s/unit.pre-lto.bc"];
+        names.iter().for_each(|name| files::write(&template.0.join(name), "old").unwrap());
+        template.finish(Stage::Built, "stamp").unwrap();
+        copy.fill_from(&template, Stage::Built, &|_| true).unwrap();
+        for name in names {
+            fs::write(copy.0.join(name), "new").unwrap();
+            assert_eq!(fs::read_to_string(template.0.join(name)).unwrap(), "old");
+        }
+    }
 }
