@@ -79,7 +79,9 @@ pub(super) fn find(picture: &Array2<f32>, is_paper: bool) -> Option<(Ink, Vec<St
         blots.push([top, left, bottom, right]);
     }
 
-    let mut ink = Ink { set_aside: blots, amounts: ink, threshold: noise.max(PALE), noise };
+    // A whole sheet has shadows, and their rims can be the darkest thing on it.
+    let threshold = noise.max(PALE).max(if is_paper { 0.6 * FAINT / depth } else { 0.0 });
+    let mut ink = Ink { set_aside: blots, amounts: ink, threshold, noise };
     let mut strokes = ink.strokes();
     // A paler mark that joins the writing and runs off the picture is a narrow shadow, such as the pen's.
     let end = strokes[most_prominent(&strokes, picture.dim())?].part_at_edge(&ink.amounts);
@@ -89,8 +91,8 @@ pub(super) fn find(picture: &Array2<f32>, is_paper: bool) -> Option<(Ink, Vec<St
         ink.threshold = shadow + 0.08;
         strokes = ink.strokes();
     }
-    // If it is all faint and runs off the picture, it is only the rim of a shadow. A whole sheet has many such.
-    (depth >= FAINT || (shadow < 0.7 && !is_paper)).then_some((ink, strokes))
+    // If it is all faint and runs off the picture, it is only the rim of a shadow.
+    (depth >= FAINT || shadow < 0.7).then_some((ink, strokes))
 }
 
 /// Ink is narrow, and far from the typical shade around it. The edge of a shadow is only the one, and the paper between
