@@ -1,4 +1,4 @@
-//! Makes notebook 8's pictures, the README's, and the two small CSV files: `cargo run --release --example samples`.
+//! Makes notebook 8's pictures and the two small CSV files: `cargo run --release --example samples`.
 
 #[path = "../tests/api/support/photo.rs"]
 mod photo;
@@ -48,7 +48,5 @@ fn main() -> mnist_core::Result<()> {
         .shaded(7)
         .save_jpeg(&pictures.join("seven.jpg"), 1);
     photo::page(&test.first(30)).save_jpeg(&pictures.join("page.jpg"), 1);
-
-    let run = Recipe::per_sample().train(&Dataset::mnist_train()?)?;
-    run.figure().above(run.network.score(&test)?.figure()).save(checkout.join("docs/train-and-score.png"))
+    Ok(())
 }
