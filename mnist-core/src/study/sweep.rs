@@ -78,9 +78,9 @@ impl Sweep {
     ///
     /// ```
     /// # use mnist_core::prelude::*;
-    /// let sweep = Recipe::fast().sweep().vary("dropout", &[0.0, 0.95], |recipe, share| recipe.dropout(share));
+    /// let sweep = Recipe::fast().sweep().vary("decay", &[0.0, 30.0], |recipe, decay| recipe.weight_decay(decay));
     /// let sweep = sweep.vary("activation", &[Activation::Relu, Activation::Tanh], Recipe::activation);
-    /// assert_eq!(sweep.train(&Dataset::mnist_test()?.first(600))?.best()?.recipe.dropout, 0.0);
+    /// assert_eq!(sweep.train(&Dataset::mnist_test()?.first(600))?.best()?.recipe.weight_decay, 0.0);
     /// # Ok::<(), mnist_core::Error>(())
     /// ```
     pub fn vary<T: Clone + Debug + Send + Sync + 'static>(
