@@ -57,11 +57,11 @@ impl Gradient {
         let most = (LANE_MEMORY / floats).clamp(2, MOST_LANES);
         let shared = (model.stages.is_empty() && !repeats).then(|| Shared::new(model, batch)).flatten();
         // A power of two shares out evenly between cores.
-        let count = match batch {
-            _ if !model.stages.is_empty() => batch.div_ceil(CONVOLVED_PER_LANE).min(MOST_LANES),
-            _ if let Some(shared) = &shared => shared.lanes,
-            0..32 => 1,
-            _ => 1 << (batch / LEAST_PER_LANE).clamp(2, most).ilog2(),
+        let count = match &shared {
+            Some(shared) => shared.lanes,
+            None if !model.stages.is_empty() => batch.div_ceil(CONVOLVED_PER_LANE).min(MOST_LANES),
+            None if batch < 32 => 1,
+            None => 1 << (batch / LEAST_PER_LANE).clamp(2, most).ilog2(),
         };
         let lane = |number| Lane {
             gradient: model.room_for_gradient(if model.stages.is_empty() { shared.is_none() } else { number == 0 }),
