@@ -1,6 +1,6 @@
 //! The gradient over a batch, on all cores.
 //!
-//! The batch is cut into lanes by its size alone, and the lanes are added up in order.
+//! The batch is cut into lanes by its size and the network alone, and the lanes are added up in order.
 //! So the result is the same on any number of threads.
 
 mod rounds;
@@ -137,10 +137,7 @@ impl Gradient {
             |number, (lane, deltas)| {
                 lane.clear();
                 let Some(samples) = samples.chunks(share).nth(number) else { return };
-                lane.batches.resize_with(1, LabelledBatch::default);
-                objective.prepare(&mut lane.batches[0], samples, epoch);
-                objective.set_dropout(&mut lane.pass, epoch, samples[0]);
-                lane.backpropagate(objective, model, 0, scale);
+                lane.take(objective, model, samples, epoch, scale);
                 for (deltas, slab) in deltas.iter_mut().zip(&model.first.0) {
                     let nodes = model.rest.layers[0].nodes();
                     copy_columns(&lane.pass.delta[0], (nodes, slab.columns()), scale, deltas, slab.width());
@@ -229,6 +226,14 @@ impl Lane {
         let slabs = self.gradient.first.0.len();
         self.metrics = Metrics::default();
         self.gradient.parameters_mut().skip(slabs).for_each(|run| run.fill(0.0));
+    }
+
+    /// Prepares these samples afresh, and runs them forwards and backwards.
+    fn take(&mut self, objective: &Objective, model: &Model, samples: &[usize], epoch: usize, scale: f32) {
+        self.batches.resize_with(1, LabelledBatch::default);
+        objective.prepare(&mut self.batches[0], samples, epoch);
+        objective.set_dropout(&mut self.pass, epoch, samples[0]);
+        self.backpropagate(objective, model, 0, scale);
     }
 
     fn backpropagate(&mut self, objective: &Objective, model: &Model, labelled: usize, scale: f32) {

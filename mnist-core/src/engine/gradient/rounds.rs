@@ -2,8 +2,8 @@
 
 use super::Gradient;
 use crate::engine::model::Model;
-use crate::engine::objective::{LabelledBatch, Objective};
-use crate::engine::simd::{Slab, Strided, Team, add_product};
+use crate::engine::objective::Objective;
+use crate::engine::simd::{Slab, Strided, Team, add_product, copy_columns};
 
 /// With convolutions an image is so much work that this many repay a lane.
 pub(super) const CONVOLVED_PER_LANE: usize = 8;
@@ -38,14 +38,9 @@ impl Gradient {
                         lane.clear_all_but_first();
                     }
                     let Some(samples) = samples.chunks(CONVOLVED_PER_LANE).nth(number) else { return };
-                    lane.batches.resize_with(1, LabelledBatch::default);
-                    objective.prepare(&mut lane.batches[0], samples, epoch);
-                    objective.set_dropout(&mut lane.pass, epoch, samples[0]);
-                    lane.backpropagate(objective, model, 0, scale);
+                    lane.take(objective, model, samples, epoch, scale);
                     features[..samples.len() * inputs].copy_from_slice(&lane.scratch.convolved.features);
-                    for (row, own) in deltas.chunks_mut(width).zip(lane.pass.delta[0].chunks(nodes)) {
-                        row.iter_mut().zip(own).for_each(|(delta, own)| *delta = scale * own);
-                    }
+                    copy_columns(&lane.pass.delta[0], (nodes, 0..nodes), scale, deltas, width);
                 },
             );
             self.add_first_gradient(samples.len(), round == 0, team);

@@ -2,11 +2,11 @@
 //!
 //! That layer has nearly all the weights. Since no lane needs a copy of its gradient, a few images repay a lane.
 
+use super::MOST_LANES;
 use crate::engine::model::Model;
 use crate::engine::simd::{BLOCK, Columns, Images, MOST_IMAGES, Slab, add_to_rows, add_weighted_rows};
 use std::sync::{Mutex, MutexGuard};
 
-const MOST_LANES: usize = 16;
 const LEAST_PER_LANE: usize = 48;
 /// The δ of this many images stays in the L1 cache.
 const GROUP: usize = 128;
