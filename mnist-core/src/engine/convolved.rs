@@ -1,6 +1,6 @@
 //! A few images through all the stages and into the first dense layer, and back.
 
-use super::simd::{Slab, Slabs, Strided, add_product, lanes};
+use super::simd::{Images, Slab, Slabs, Strided, add_product, lanes};
 use super::stage::{Maps, Stage};
 use crate::network::Activation;
 
@@ -11,12 +11,10 @@ const TOGETHER: usize = 2;
 #[derive(Default)]
 pub(super) struct Convolved {
     maps: Vec<Maps>,
-    /// The last stage's outputs, a row for each image, in the order of the first dense layer's inputs.
-    pub features: Vec<f32>,
+    images: usize,
     /// The first dense layer's δ, and the features' errors, with a column for each image.
     deltas: Slab,
     errors: Slab,
-    sums: Slab,
 }
 
 /// The stages, and the first dense layer.
@@ -38,15 +36,15 @@ impl Front<'_> {
 }
 
 impl Convolved {
-    /// Writes the first dense layer's sums to `z`. The maps are kept only if they are to go backwards.
-    pub fn forward(&mut self, front: Front<'_>, inputs: &[f32], images: usize, keep: bool, z: &mut [f32]) {
+    /// Writes the first dense layer's inputs to `out`. The maps are kept only if they are to go backwards.
+    pub fn forward(&mut self, front: Front<'_>, inputs: &[f32], images: usize, keep: bool, out: &mut Images) {
         let (features, last) = (front.features(), &front.last().layout);
         self.maps.resize_with(front.stages.len(), Maps::default);
         for (maps, stage) in self.maps.iter_mut().zip(front.stages) {
             maps.resize(&stage.layout, if keep { images } else { 1 }, TOGETHER);
         }
-        self.features.resize(images * features, 0.0);
-        for (image, features) in self.features.chunks_exact_mut(features).enumerate() {
+        self.images = images;
+        out.fill((images, features), &mut |image, features| {
             let slot = if keep { image } else { 0 };
             let mut x = &inputs[image * front.stages[0].layout.input_length()..];
             for (maps, stage) in self.maps.iter_mut().zip(front.stages) {
@@ -58,19 +56,12 @@ impl Convolved {
                     .zip(x.chunks_exact(last.geometry.depth))
                     .for_each(|(feature, place)| *feature = place[filter]);
             }
-        }
-        let a = Strided { values: &self.features, rows: images, columns: features, stride: features };
-        for weights in &front.first.0 {
-            self.sums.reshape_like(weights, images);
-            self.sums.values_mut().fill(0.0);
-            add_product(a, (weights.values(), weights.width(), 0), self.sums.values_mut(), weights.width());
-            self.sums.copy_to(z, z.len() / images);
-        }
+        });
     }
 
     /// From the first dense layer's δ, times `scale`, to the stages' gradient.
     pub fn backward(&mut self, front: Front<'_>, inputs: &[f32], deltas: &[f32], scale: f32, gradient: &mut [Stage]) {
-        let images = self.features.len() / front.features();
+        let images = self.images;
         self.pass_to_last_stage(front, deltas, images, scale);
         for first in (0..images).step_by(TOGETHER) {
             let slots = first..images.min(first + TOGETHER);

@@ -11,9 +11,6 @@ use crate::{Result, interrupt};
 use ndarray::Array2;
 use std::sync::Mutex;
 
-/// With ink in more than this share of the pixels, it is quicker to multiply them all.
-const DENSE: f32 = 0.45;
-
 /// A network, or a gradient of the same shape.
 #[derive(Clone)]
 pub(super) struct Model {
@@ -30,7 +27,7 @@ pub(super) struct Batch {
     pub q: Images,
     /// Σ q for each image.
     pub ink: Vec<f32>,
-    /// For convolutions, in place of those two: every x, image after image.
+    /// For convolutions: every x, image after image. Their forward pass writes its features to `q`.
     pub inputs: Vec<f32>,
     pub images: usize,
     warper: Option<Warper>,
@@ -41,7 +38,6 @@ pub(super) struct Batch {
 pub(super) struct Intake {
     preparation: Preparation,
     has_stages: bool,
-    pub is_dense: bool,
 }
 
 pub(super) type Pick<'a> = &'a (dyn Fn(&Pass, usize) -> &[f32] + Sync);
@@ -54,12 +50,8 @@ pub(super) struct Scratch {
 }
 
 impl Intake {
-    pub fn new(network: &Network, data: &Dataset) -> Self {
-        let inked = |index: usize| data.digit_at(index).pixels.iter().filter(|&&ink| ink != 0.0).count();
-        let sample = data.spread(16);
-        let share =
-            sample.iter().copied().map(inked).sum::<usize>() as f32 / (sample.len() * data.pixels_per_image()) as f32;
-        Self { preparation: network.preparation, has_stages: !network.convolutions.is_empty(), is_dense: share > DENSE }
+    pub fn new(network: &Network) -> Self {
+        Self { preparation: network.preparation, has_stages: !network.convolutions.is_empty() }
     }
 }
 
@@ -72,7 +64,7 @@ impl Batch {
     /// Prepares these images, each varied in its own way.
     pub fn fill(
         &mut self,
-        Intake { preparation, has_stages, is_dense }: Intake,
+        Intake { preparation, has_stages }: Intake,
         data: &Dataset,
         distortion: &Distortion,
         images: &[(usize, Variation)],
@@ -88,7 +80,7 @@ impl Batch {
         self.images = images.len();
         if !has_stages {
             self.ink.clear();
-            let is_plain = !is_dense && !preparation.straighten && *distortion == Distortion::none();
+            let is_plain = !preparation.straighten && *distortion == Distortion::none();
             let plain = |&(index, variation): &(usize, Variation)| {
                 data.bytes_of(index).filter(|_| is_plain && variation.turn == 0.0)
             };
@@ -99,7 +91,7 @@ impl Batch {
                     self.ink.push(factor * row.iter().fold(0, |sum, &byte| sum + u64::from(byte)) as f32);
                 });
             }
-            self.q.fill((images.len(), pixels), is_dense, &mut |row, image| {
+            self.q.fill((images.len(), pixels), &mut |row, image| {
                 prepare(row, image);
                 self.ink.push(if preparation.paper == 0.0 { 0.0 } else { sum(image) });
             });
@@ -162,49 +154,40 @@ impl Model {
     }
 
     /// The forward pass over a batch, which `learns` if a backward pass is to follow.
-    pub fn forward(&self, batch: &Batch, learns: bool, scratch: &mut Scratch, pass: &mut Pass) {
+    pub fn forward(&self, batch: &mut Batch, learns: bool, scratch: &mut Scratch, pass: &mut Pass) {
         pass.resize(&self.rest, batch.images);
-        if self.stages.is_empty() {
-            self.sparse_sums(batch, &mut scratch.slab, &mut pass.z[0]);
-        } else {
-            scratch.convolved.forward(self.front(), &batch.inputs, batch.images, learns, &mut pass.z[0]);
+        if !self.stages.is_empty() {
+            scratch.convolved.forward(self.front(), &batch.inputs, batch.images, learns, &mut batch.q);
+        }
+        for weights in &self.first.0 {
+            let sums = &mut scratch.slab;
+            sums.reshape_like(weights, batch.images);
+            batch.q.multiply(weights, sums);
+            if self.paper() != 0.0 {
+                sums.add_to_rows(&weights.total(self.paper()));
+            }
+            sums.copy_to(&mut pass.z[0], self.rest.layers[0].nodes());
         }
         pass.forward(&self.rest);
     }
 
-    fn sparse_sums(&self, batch: &Batch, scratch: &mut Slab, z: &mut [f32]) {
-        let (paper, nodes) = (self.rest.preparation.paper, self.rest.layers[0].nodes());
-        for weights in &self.first.0 {
-            scratch.reshape_like(weights, batch.q.rows());
-            batch.q.multiply(0..batch.q.rows(), weights, scratch);
-            if paper != 0.0 {
-                scratch.add_to_rows(&weights.total(paper));
-            }
-            scratch.copy_to(z, nodes);
-        }
+    /// What each of the first layer's inputs has besides its q.
+    pub fn paper(&self) -> f32 {
+        if self.stages.is_empty() { self.rest.preparation.paper } else { 0.0 }
     }
 
-    /// Adds `scale` × the gradient that `model`'s backward pass found. The first layer's is left out if there is no room for it, or after stages.
+    /// Adds `scale` × the gradient that `model`'s backward pass found, all but the first layer's weights.
     pub fn add_gradient(&mut self, model: &Self, batch: &Batch, scratch: &mut Scratch, pass: &Pass, scale: f32) {
         pass.add_gradient(&mut self.rest.layers, scale);
         if !self.stages.is_empty() {
-            return scratch.convolved.backward(model.front(), &batch.inputs, &pass.delta[0], scale, &mut self.stages);
-        }
-        let (paper, nodes, scratch) = (self.rest.preparation.paper, self.rest.layers[0].nodes(), &mut scratch.slab);
-        for gradient in self.first.0.iter_mut().filter(|gradient| gradient.rows() > 0) {
-            scratch.reshape_like(gradient, batch.q.rows());
-            scratch.copy_from(&pass.delta[0], nodes, scale);
-            batch.q.add_transposed_product(scratch, gradient);
-            if paper != 0.0 {
-                gradient.add_to_rows(&scratch.total(paper));
-            }
+            scratch.convolved.backward(model.front(), &batch.inputs, &pass.delta[0], scale, &mut self.stages);
         }
     }
 
     /// What `pick` takes from a pass, which is `widths` numbers for each image.
     pub fn collect(&self, data: &Dataset, widths: &[usize], pick: Pick<'_>, team: &Team) -> Result<Vec<Vec<f32>>> {
         let (rows, intake) =
-            (self.images_at_once(), Intake { has_stages: !self.stages.is_empty(), ..Intake::new(&self.rest, data) });
+            (self.images_at_once(), Intake { has_stages: !self.stages.is_empty(), ..Intake::new(&self.rest) });
         let mut results: Vec<_> = widths.iter().map(|width| vec![0.0; data.len() * width]).collect();
         let mut parts: Vec<Vec<&mut [f32]>> = (0..data.len().div_ceil(rows)).map(|_| Vec::new()).collect();
         for (result, width) in results.iter_mut().zip(widths) {
@@ -219,7 +202,7 @@ impl Model {
             let images: Vec<_> =
                 (number * rows..data.len()).take(rows).map(|index| (index, Variation::default())).collect();
             batch.fill(intake, data, &Distortion::none(), &images);
-            self.forward(&batch, false, &mut scratch, &mut pass);
+            self.forward(&mut batch, false, &mut scratch, &mut pass);
             part.iter_mut().enumerate().for_each(|(which, chunk)| chunk.copy_from_slice(pick(&pass, which)));
             spare.lock().expect("no panics").push((batch, scratch, pass));
         });
@@ -229,6 +212,11 @@ impl Model {
 
     pub fn images_at_once(&self) -> usize {
         if self.stages.is_empty() { 128 } else { 32 }
+    }
+
+    /// The same when learning. Convolutions then keep every image's maps.
+    pub fn images_per_step(&self) -> usize {
+        if self.stages.is_empty() { 256 } else { 16 }
     }
 
     /// Every parameter, in runs that lie together. The first `weight_runs` of them are weights, the rest biases.

@@ -47,13 +47,7 @@ impl Objective {
             recipe.loss != Loss::CrossEntropy || matches!(output, Activation::Sigmoid | Activation::Softmax),
             "cross-entropy needs sigmoid or softmax outputs, not {output:?}; use `.loss(Loss::SquaredError)`"
         );
-        Ok(Self {
-            recipe: recipe.clone(),
-            intake: Intake::new(network, &data),
-            data,
-            classes: network.classes(),
-            output,
-        })
+        Ok(Self { recipe: recipe.clone(), intake: Intake::new(network), data, classes: network.classes(), output })
     }
 
     /// Every sample of an epoch, in file order.

@@ -9,8 +9,6 @@
 //!
 //! where S₀ is S before the block. It is the same maths as one image at a time, but S₀ qₜ and S += Σ qₛ dₛᵀ
 //! skip blank pixels, and cover enough images for the cores to share them.
-//!
-//! A narrow layer does not repay the products qₜ·qₛ, and updates S after every image instead.
 
 use super::model::Model;
 use super::objective::{LabelledBatch, Metrics, Objective};
@@ -18,7 +16,6 @@ use super::pass::Pass;
 use super::simd::{Slab, Team, add_scaled, add_weighted_rows, scale};
 
 const BLOCK: usize = 48;
-const NARROW: usize = 80;
 
 pub(super) struct PerSample {
     blocks: [Block; 2],
@@ -37,20 +34,18 @@ struct Block {
 struct Steps {
     /// The rows c and r, then each image's d.
     rows: Vec<f32>,
-    is_narrow: bool,
     /// What weight decay leaves of S₀ by the end of the block.
     kept: f32,
     pass: Pass,
 }
 
 impl PerSample {
-    pub fn new(objective: &Objective, model: &Model) -> Self {
-        let is_narrow = model.rest.layers[0].nodes() <= NARROW && decay(objective) == 0.0 && !objective.intake.is_dense;
+    pub fn new(model: &Model) -> Self {
         Self {
             blocks: [(); 2]
                 .map(|()| Block { labelled: LabelledBatch::default(), overlaps: Slab::zeros(BLOCK, 0..BLOCK) }),
-            sums: model.first.0.iter().map(|slab| slab.with_rows(if is_narrow { 1 } else { BLOCK })).collect(),
-            steps: Steps { is_narrow, ..Steps::default() },
+            sums: model.first.0.iter().map(|slab| slab.with_rows(BLOCK)).collect(),
+            steps: Steps::default(),
         }
     }
 
@@ -65,14 +60,11 @@ impl PerSample {
         team: &Team,
     ) -> Metrics {
         let Self { blocks: [current, other], sums, steps } = self;
-        let (mut current, mut other, is_narrow) = (current, other, steps.is_narrow);
+        let (mut current, mut other) = (current, other);
         let nodes = model.rest.layers[0].nodes();
         let prepare = |block: &mut Block, samples: &[usize]| {
             objective.prepare(&mut block.labelled, samples, epoch);
-            if !is_narrow {
-                block.overlaps.values_mut().fill(0.0);
-                block.labelled.batch.q.transpose(Some(&mut block.overlaps));
-            }
+            block.labelled.batch.q.overlaps(&mut block.overlaps);
         };
         steps.rows = vec![0.0; 2 * nodes];
         model.first.0.iter().for_each(|weights| weights.total(1.0).copy_to(&mut steps.rows[nodes..], nodes));
@@ -82,15 +74,15 @@ impl PerSample {
         let mut more = blocks.next().map(|samples| prepare(current, samples)).is_some();
         loop {
             // The last block's update and this block's sums, while each slab is in its core's cache.
-            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).filter(|_| !is_narrow).collect();
+            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).collect();
             team.for_each(&mut slabs, |_, (weights, sums)| {
                 if metrics.seen > 0 {
                     scale(weights.values_mut(), steps.kept);
                     sums.copy_from(&steps.rows[2 * nodes..], nodes, 1.0);
-                    other.labelled.batch.q.add_transposed_product(sums, weights);
+                    other.labelled.batch.q.add_transposed_product(0, sums, weights.values_mut());
                 }
                 if more {
-                    current.labelled.batch.q.multiply(0..current.labelled.labels.len(), weights, sums);
+                    current.labelled.batch.q.multiply(weights, sums);
                 }
             });
             if !more {
@@ -113,17 +105,17 @@ impl PerSample {
 }
 
 impl Steps {
-    /// Takes a step for each image in turn. Unless the layer is narrow, S is left for later.
+    /// Takes a step for each image in turn. S is left for later.
     fn take(
         &mut self,
         objective: &Objective,
         model: &mut Model,
         block: &Block,
-        sums: &mut [Slab],
+        sums: &[Slab],
         rate: &dyn Fn(usize) -> f32,
     ) -> Metrics {
         let (LabelledBatch { batch, targets, labels }, pass) = (&block.labelled, &mut self.pass);
-        let Model { first, rest: network, .. } = model;
+        let network = &mut model.rest;
         let (nodes, paper) = (network.layers[0].nodes(), network.preparation.paper);
         let (decay, all_paper) = (decay(objective), paper * objective.data.pixels_per_image() as f32);
         let [mut output_sums, mut outputs, mut factors] = [(); 3].map(|()| Vec::with_capacity(targets.len()));
@@ -138,14 +130,7 @@ impl Steps {
             let d = &mut later[..nodes];
             factors.clear();
             factors.extend([batch.ink[t], paper]);
-            if self.is_narrow {
-                for (weights, sums) in first.0.iter().zip(sums.iter_mut()) {
-                    batch.q.multiply(t..t + 1, weights, sums);
-                    sums.copy_to(d, nodes);
-                }
-            } else {
-                factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
-            }
+            factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
             pass.z[0].copy_from_slice(d);
             scale(&mut pass.z[0], self.kept);
             add_weighted_rows(&mut pass.z[0], &factors, earlier);
@@ -163,10 +148,6 @@ impl Steps {
             scale(d, -rate);
             add_scaled(&mut earlier[..nodes], paper, d);
             add_scaled(&mut earlier[nodes..2 * nodes], all_paper + batch.ink[t], d);
-            for (weights, step) in first.0.iter_mut().zip(sums.iter_mut()).filter(|_| self.is_narrow) {
-                step.copy_from(d, nodes, 1.0);
-                batch.q.add_outer_product(t, step, weights);
-            }
             output_sums.extend_from_slice(pass.output_sums());
             outputs.extend_from_slice(pass.outputs());
         }

@@ -39,7 +39,7 @@ pub(crate) fn outputs_for(network: &Network, input: &[f32]) -> Result<Vec<f32>> 
         multiply_transposed(input, &network.layers[0].weights, &mut pass.z[0]);
         pass.forward(network);
     } else {
-        Model::new(network).forward(&Batch::of_input(input), false, &mut Scratch::default(), &mut pass);
+        Model::new(network).forward(&mut Batch::of_input(input), false, &mut Scratch::default(), &mut pass);
     }
     check_outputs(pass.outputs()).map(|()| pass.outputs().to_vec())
 }
@@ -88,8 +88,8 @@ impl Probe {
     }
 
     /// How the network does, and each layer's outputs, image after image.
-    pub fn run(&self, network: &Network) -> (Metrics, Vec<Vec<f32>>) {
-        let (LabelledBatch { batch, targets, labels }, mut pass) = (&self.images, Pass::default());
+    pub fn run(&mut self, network: &Network) -> (Metrics, Vec<Vec<f32>>) {
+        let (LabelledBatch { batch, targets, labels }, mut pass) = (&mut self.images, Pass::default());
         Model::new(network).forward(batch, false, &mut Scratch::default(), &mut pass);
         (self.objective.measure(pass.output_sums(), pass.outputs(), targets, labels), pass.a)
     }

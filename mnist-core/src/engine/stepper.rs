@@ -44,7 +44,7 @@ impl Stepper {
         let method = match batch {
             _ if batch == samples => Method::FullBatch(Gradient::new(model, batch, recipe.is_steady()), None),
             1 if recipe.optimiser == Optimiser::Descent && model.stages.is_empty() => {
-                Method::PerSample(Box::new(PerSample::new(objective, model)))
+                Method::PerSample(Box::new(PerSample::new(model)))
             }
             _ => Method::MiniBatch(Gradient::new(model, batch, false)),
         };

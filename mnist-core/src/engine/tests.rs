@@ -116,7 +116,7 @@ fn per_sample_descent_is_train_step_after_train_step() {
 fn a_mini_batchs_step_is_the_definitions() {
     let all = Dataset::mnist_test().unwrap();
     for (index, recipe) in recipes().enumerate() {
-        let (batch, side) = ([2, 31, 50, 192, 257, 700][index % 6], [28, 9, 17, 16][index % 4]);
+        let (batch, side) = ([2, 31, 50, 192, 257, 700, 2100, 4200][index % 8], [28, 9, 17, 16][index % 4]);
         let data = all.first(batch).resized(side, side).unwrap();
         let data = if index % 5 < 2 { data.inverted() } else { data };
         let recipe = recipe.optimiser(Optimiser::Descent).schedule(Schedule::Constant).weight_decay(0).learning_rate(1);

@@ -22,7 +22,6 @@ pub(crate) struct Trainer<'team> {
     objective: Objective,
     model: Model,
     stepper: Stepper,
-    /// Has one lane.
     probe: Gradient,
     team: &'team Team,
 }
@@ -40,7 +39,7 @@ impl Trainer<'_> {
         let samples = objective.samples().len();
         let (stepper, epochs) = Stepper::new(&objective, &model, samples)?;
         Team::with(threads.min(stepper.useful_threads(&model)), |team| {
-            let probe = Gradient::new(&model, 1, true);
+            let probe = Gradient::probe(&model);
             work(&mut Trainer { samples, batch: stepper.batch, epochs, objective, model, stepper, probe, team })
         })
     }

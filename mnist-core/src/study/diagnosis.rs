@@ -11,7 +11,7 @@ const SAMPLES: usize = 200;
 pub(crate) fn diagnose(run: &Run, start: &Network, data: &Dataset) -> Option<Diagnosis> {
     let Run { network, history, recipe, .. } = run;
     let last = history.points.last().filter(|last| !run.interrupted && !last.accuracy.is_nan())?;
-    let probe = Probe::new(recipe, network, data, &data.spread(SAMPLES)).ok()?;
+    let mut probe = Probe::new(recipe, network, data, &data.spread(SAMPLES)).ok()?;
     let (before, first_a) = probe.run(start);
     let (after, a) = probe.run(network);
 

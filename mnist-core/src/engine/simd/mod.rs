@@ -2,6 +2,7 @@
 //!
 //! Everything here is behind safe functions on slices. The instruction set is chosen at run time.
 
+mod bytes;
 mod dense;
 pub(crate) mod filters;
 mod functions;
@@ -14,14 +15,14 @@ mod team;
 mod tests;
 mod tile;
 
+pub(crate) use bytes::keep_where;
 pub(crate) use dense::{
     add_outer_products, add_rows, add_scaled, add_to_rows, add_weighted_rows, copy_short, dot, multiply,
     multiply_transposed, precise_sum, scale, sum,
 };
 pub(crate) use functions::{exp, ln_1p};
-pub(crate) use images::{BLOCK, Columns, Images, MOST_IMAGES};
-pub(crate) use slab::{Slab, Slabs, copy_columns};
-pub(crate) use sparse::keep_where;
+pub(crate) use images::Images;
+pub(crate) use slab::{Slab, Slabs};
 pub(crate) use team::{Team, cores};
 pub(crate) use tile::{Strided, add_product, lanes};
 

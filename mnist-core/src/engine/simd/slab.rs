@@ -118,7 +118,13 @@ impl Slab {
     /// Takes this slab's columns from a whole matrix, `width` wide, times `factor`.
     pub fn copy_from(&mut self, matrix: &[f32], width: usize, factor: f32) {
         let (columns, padded) = (self.columns.clone(), self.width());
-        copy_columns(matrix, (width, columns), factor, self.values_mut(), padded);
+        vectorised!(for (own, row) in self.values_mut().chunks_exact_mut(padded).zip(matrix.chunks_exact(width)) {
+            let ((lines, rest), own) = (row[columns.clone()].as_chunks::<LINE>(), own.as_chunks_mut::<LINE>().0);
+            own.iter_mut().zip(lines).for_each(|(own, line)| *own = line.map(|value| factor * value));
+            if let Some(last) = own.get_mut(lines.len()) {
+                *last = std::array::from_fn(|lane| rest.get(lane).map_or(0.0, |value| factor * value));
+            }
+        });
     }
 
     /// Undoes [`Self::copy_from`].
@@ -149,23 +155,6 @@ impl Slab {
         let start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
         start..start + self.rows * self.width()
     }
-}
-
-/// Takes some columns of a matrix of this width, times `factor`, to rows that are padded with zeros.
-pub(crate) fn copy_columns(
-    matrix: &[f32],
-    (width, columns): (usize, Range<usize>),
-    factor: f32,
-    out: &mut [f32],
-    padded: usize,
-) {
-    vectorised!(for (out, row) in out.chunks_exact_mut(padded).zip(matrix.chunks_exact(width)) {
-        let ((lines, rest), out) = (row[columns.clone()].as_chunks::<LINE>(), out.as_chunks_mut::<LINE>().0);
-        out.iter_mut().zip(lines).for_each(|(out, line)| *out = line.map(|value| factor * value));
-        if let Some(last) = out.get_mut(lines.len()) {
-            *last = std::array::from_fn(|lane| rest.get(lane).map_or(0.0, |value| factor * value));
-        }
-    });
 }
 
 // A new allocation has its first cache line somewhere else.

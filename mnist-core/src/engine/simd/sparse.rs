@@ -1,13 +1,62 @@
-//! A sparse matrix of up to 256 columns, and its products.
+//! Some images without their blank pixels, and the two loops where training spends its time.
+//!
+//! Neighbouring pixels tend to have ink together, so they are kept or skipped in groups. A group's rows of weights, or of
+//! gradient, stay in registers while the images that have ink there go by.
 
 use super::dispatch;
-use fearless_simd::{f32x8, f32x16, prelude::*, u8x16, u8x64};
-use std::ops::Range;
+use fearless_simd::{f32x16, prelude::*};
 
-/// Runs `$body` with `LINES` as a constant: the cache lines in a slab's row.
+/// The most images: one for each bit of a word.
+pub(super) const TOGETHER: usize = 64;
+
+/// The floats of a cache line.
+type Line = [f32; 16];
+
+#[derive(Default)]
+pub(super) struct Sparse {
+    /// For each group, a bit for each image that has ink in it.
+    inked: Vec<u64>,
+    /// That ink, group after group, and how many bits come before each group.
+    ink: Vec<f32>,
+    starts: Vec<usize>,
+}
+
+pub(super) trait Pixel: Copy + Default + Into<f32> {
+    fn has_ink<const GROUP: usize>(group: [Self; GROUP]) -> bool;
+}
+
+impl Pixel for u8 {
+    #[inline(always)]
+    fn has_ink<const GROUP: usize>(group: [u8; GROUP]) -> bool {
+        group != [0; GROUP]
+    }
+}
+
+impl Pixel for f32 {
+    #[inline(always)]
+    fn has_ink<const GROUP: usize>(group: [f32; GROUP]) -> bool {
+        let word = |&[low, high]: &[f32; 2]| u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32;
+        group.as_chunks().0.iter().fold(0, |bits, pair| bits | word(pair)) != 0
+    }
+}
+
+/// Runs `$body` with `GROUP` as a constant. Only AVX-512 has the registers for four rows.
+macro_rules! for_group {
+    ($simd:ident => $body:expr) => {
+        dispatch!($simd => if holds_a_line($simd) {
+            const GROUP: usize = 4;
+            $body
+        } else {
+            const GROUP: usize = 2;
+            $body
+        })
+    };
+}
+
+/// The same with `LINES` too: the cache lines in a slab's row.
 macro_rules! for_width {
     ($width:expr, $simd:ident => $body:expr) => {
-        dispatch!($simd => match $width / 16 {
+        for_group!($simd => match $width / 16 {
             1 => { const LINES: usize = 1; $body }
             2 => { const LINES: usize = 2; $body }
             3 => { const LINES: usize = 3; $body }
@@ -16,183 +65,195 @@ macro_rules! for_width {
     };
 }
 
+/// The pixels in a group.
+pub(super) fn group_size() -> usize {
+    for_group!(simd => GROUP)
+}
+
+impl Sparse {
+    pub fn start(&mut self, pixels: usize) {
+        self.inked.clear();
+        self.inked.resize(pixels.div_ceil(group_size()), 0);
+    }
+
+    pub fn groups(&self) -> usize {
+        self.inked.len()
+    }
+
+    /// Notes where one image has ink. A last group that is not whole counts as inked.
+    pub fn note<P: Pixel>(&mut self, row: usize, image: &[P]) {
+        let bit = 1 << row;
+        for_group!(simd => {
+            let groups = image.as_chunks::<GROUP>().0;
+            for (inked, &group) in self.inked.iter_mut().zip(groups) {
+                *inked |= u64::from(P::has_ink(group)).wrapping_neg() & bit;
+            }
+            self.inked[groups.len()..].iter_mut().for_each(|inked| *inked |= bit);
+        });
+    }
+
+    /// Copies the ink that was noted, times `factor`.
+    pub fn keep_ink<P: Pixel>(&mut self, images: &[&[P]], factor: f32) {
+        for_group!(simd => self.keep_groups::<P, GROUP>(images, factor));
+    }
+
+    /// Writes Qᵀ from group `first` on.
+    pub fn write_transposed(&self, first: usize, out: &mut [f32], width: usize) {
+        out.fill(0.0);
+        for_width!(width, simd => {
+            for (group, rows) in (first..).zip(rows_mut::<LINES>(out).as_chunks_mut::<GROUP>().0) {
+                for (ink, image) in self.entries::<GROUP>(group) {
+                    rows.iter_mut().zip(ink).for_each(|(row, ink)| row.as_flattened_mut()[image] = ink);
+                }
+            }
+        });
+    }
+
+    /// out += Q W, where `weights` has W's rows from group `first` on.
+    pub fn add_product(&self, first: usize, weights: &[f32], out: &mut [f32], width: usize) {
+        for_width!(width, simd => self.scatter::<_, GROUP, LINES>(simd, first, rows(weights), rows_mut(out)));
+    }
+
+    /// out += Qᵀ δ, where `out` has the rows from group `first` on.
+    pub fn add_transposed_product(&self, first: usize, delta: &[f32], out: &mut [f32], width: usize) {
+        for_width!(width, simd => {
+            // Four lines of two rows would leave AVX2 no register to spare.
+            const STRIP: usize = if GROUP == 2 && LINES == 4 { 2 } else { LINES };
+            self.gather::<_, GROUP, LINES, STRIP>(simd, first, rows(delta), rows_mut(out))
+        });
+    }
+
+    #[inline(always)]
+    fn keep_groups<P: Pixel, const GROUP: usize>(&mut self, images: &[&[P]], factor: f32) {
+        let mut count = 0;
+        self.starts.resize(self.inked.len() + 1, 0);
+        for (end, inked) in self.starts[1..].iter_mut().zip(&self.inked) {
+            count += inked.count_ones() as usize;
+            *end = count;
+        }
+        // Wiping the old ink takes its cache lines back from other cores in one sweep, and not one by one.
+        self.ink.clear();
+        self.ink.resize(count * GROUP, 0.0);
+        let (ink, whole) = (self.ink.as_chunks_mut::<GROUP>().0, images[0].len() / GROUP);
+        let mut groups = [&[][..]; TOGETHER];
+        groups.iter_mut().zip(images).for_each(|(groups, image)| *groups = image.as_chunks::<GROUP>().0);
+        for (group, (&inked, &[start, end])) in self.inked[..whole].iter().zip(self.starts.array_windows()).enumerate()
+        {
+            for (ink, image) in ink[start..end].iter_mut().zip(Ones(inked)) {
+                *ink = groups[image % TOGETHER][group].map(|pixel| factor * pixel.into());
+            }
+        }
+        for (ink, image) in ink[self.starts[whole]..].iter_mut().zip(images) {
+            ink.iter_mut().zip(&image[whole * GROUP..]).for_each(|(ink, &pixel)| *ink = factor * pixel.into());
+        }
+    }
+
+    /// A group's ink in each image that has some, and which image that is.
+    #[inline(always)]
+    fn entries<const GROUP: usize>(&self, group: usize) -> impl Iterator<Item = ([f32; GROUP], usize)> {
+        let ink = &self.ink.as_chunks().0[self.starts[group]..self.starts[group + 1]];
+        ink.iter().copied().zip(Ones(self.inked[group]))
+    }
+
+    #[inline(always)]
+    fn scatter<S: Simd, const GROUP: usize, const LINES: usize>(
+        &self,
+        simd: S,
+        first: usize,
+        weights: &[[Line; LINES]],
+        out: &mut [[Line; LINES]],
+    ) {
+        for (group, rows) in (first..).zip(weights.as_chunks().0) {
+            if self.inked[group] == 0 {
+                continue;
+            }
+            let weights = load_group::<S, GROUP, LINES, LINES>(simd, rows, 0);
+            for (ink, image) in self.entries::<GROUP>(group) {
+                for (line, out) in out[image].iter_mut().enumerate() {
+                    let mut sum = f32x16::load_array_ref(simd, out);
+                    for pixel in 0..GROUP {
+                        sum = weights[pixel][line].mul_add(ink[pixel], sum);
+                    }
+                    sum.store_array(out);
+                }
+            }
+        }
+    }
+
+    /// Takes a row's lines `STRIP` at a time.
+    #[inline(always)]
+    fn gather<S: Simd, const GROUP: usize, const LINES: usize, const STRIP: usize>(
+        &self,
+        simd: S,
+        first: usize,
+        delta: &[[Line; LINES]],
+        out: &mut [[Line; LINES]],
+    ) {
+        for (group, rows) in (first..).zip(out.as_chunks_mut().0) {
+            if self.inked[group] == 0 {
+                continue;
+            }
+            for left in (0..LINES / STRIP).map(|strip| strip * STRIP) {
+                let mut sums = load_group::<S, GROUP, LINES, STRIP>(simd, rows, left);
+                for (ink, image) in self.entries::<GROUP>(group) {
+                    for line in 0..STRIP {
+                        let delta = f32x16::load_array_ref(simd, &delta[image][left + line]);
+                        for pixel in 0..GROUP {
+                            sums[pixel][line] = delta.mul_add(ink[pixel], sums[pixel][line]);
+                        }
+                    }
+                }
+                for pixel in 0..GROUP {
+                    for line in 0..STRIP {
+                        sums[pixel][line].store_array(&mut rows[pixel][left + line]);
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// Whether one vector is a whole cache line.
 #[inline(always)]
 fn holds_a_line<S: Simd>(_: S) -> bool {
     S::f32s::LEN == 16
 }
 
-/// Rows of non-zero values, each padded to an even length. Indices are bytes, which keeps a full batch in the cache.
-#[derive(Default)]
-pub(super) struct Entries {
-    indices: Vec<u8>,
-    values: Vec<f32>,
-    /// Where each row ends.
-    ends: Vec<u32>,
-}
-
-impl Entries {
-    /// Wiping the old entries takes their cache lines back from other cores in one sweep, and not one by one.
-    pub fn clear(&mut self) {
-        let used = self.start(self.ends.len());
-        self.indices[..used].fill(0);
-        self.values[..used].fill(0.0);
-        self.ends.clear();
-    }
-
-    #[inline(always)]
-    fn start(&self, row: usize) -> usize {
-        self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end as usize)
-    }
-
-    #[inline(always)]
-    pub fn row(&self, row: usize) -> (&[u8], &[f32]) {
-        let place = self.start(row)..self.ends[row] as usize;
-        (&self.indices[place.clone()], &self.values[place])
-    }
-
-    /// Appends a row's non-zero values, a vector at a time and without a branch. Its length is a multiple of 16.
-    #[inline(always)]
-    pub fn push<S: Simd>(&mut self, simd: S, dense: &[f32]) {
-        /// For each mask of eight bits, the places of its ones, a byte each.
-        static PLACES: [u64; 256] = {
-            let (mut places, mut mask) = ([0; 256], 1_usize);
-            while mask < 256 {
-                places[mask] = places[mask & (mask - 1)] << 8 | mask.trailing_zeros() as u64;
-                mask += 1;
-            }
-            places
-        };
-        let (start, values, indices) = self.room(dense.len());
-        let (mut count, mut first) = (0_usize, 0_u64);
-        let mut note = |mask: u8, count: &mut usize| {
-            indices[*count..*count + 8].copy_from_slice(&(PLACES[usize::from(mask)] | first).to_le_bytes());
-            (*count, first) = (*count + mask.count_ones() as usize, first.wrapping_add(0x0808_0808_0808_0808));
-        };
-        if holds_a_line(simd) {
-            for chunk in dense.as_chunks::<16>().0 {
-                let chunk = f32x16::load_array_ref(simd, chunk);
-                let inked = chunk.simd_ne(0.0);
-                chunk.compress(inked).store_slice(&mut values[count..count + 16]);
-                note(inked.to_bitmask() as u8, &mut count);
-                note((inked.to_bitmask() >> 8) as u8, &mut count);
-            }
-        } else {
-            for chunk in dense.as_chunks::<8>().0 {
-                let chunk = f32x8::load_array_ref(simd, chunk);
-                let inked = chunk.simd_ne(0.0);
-                chunk.compress(inked).store_slice(&mut values[count..count + 8]);
-                note(inked.to_bitmask() as u8, &mut count);
-            }
-        }
-        (indices[count], values[count]) = (0, 0.0);
-        self.ends.push((start + count.next_multiple_of(2)) as u32);
-    }
-
-    /// The same for bytes, times `factor`. Only the few that are not zero become floats.
-    #[inline(always)]
-    pub fn push_bytes<S: Simd>(&mut self, simd: S, bytes: &[u8], factor: f32) {
-        const LINE: usize = 64;
-        let (start, values, indices) = self.room(bytes.len().next_multiple_of(LINE));
-        let ((whole, rest), mut kept, mut count) = (bytes.as_chunks::<LINE>(), [0; 256 + LINE], 0);
-        let (mut last, mut places) = ([0; LINE], u8x64::from_fn(simd, |lane| lane as u8));
-        if !rest.is_empty() {
-            last[..rest.len()].copy_from_slice(rest);
-        }
-        for number in 0..bytes.len().div_ceil(LINE) {
-            let chunk = u8x64::load_array_ref(simd, whole.get(number).unwrap_or(&last));
-            let inked = !chunk.simd_eq(0);
-            chunk.compress(inked).store_slice(&mut kept[count..count + LINE]);
-            places.compress(inked).store_slice(&mut indices[count..count + LINE]);
-            count += inked.to_bitmask().count_ones() as usize;
-            places += LINE as u8;
-        }
-        for (values, kept) in
-            values.as_chunks_mut::<32>().0.iter_mut().zip(kept.as_chunks::<32>().0).take(count.div_ceil(32))
-        {
-            for lane in 0..32 {
-                values[lane] = f32::from(kept[lane]) * factor;
-            }
-        }
-        (indices[count], values[count]) = (0, 0.0);
-        self.ends.push((start + count.next_multiple_of(2)) as u32);
-    }
-
-    /// Where the next row starts, and room for this many of its values and indices, and one more.
-    #[inline(always)]
-    fn room(&mut self, length: usize) -> (usize, &mut [f32], &mut [u8]) {
-        let start = self.start(self.ends.len());
-        if self.values.len() <= start + length {
-            self.values.resize(start + length + 1, 0.0);
-            self.indices.resize(start + length + 1, 0);
-        }
-        (start, &mut self.values[start..=start + length], &mut self.indices[start..=start + length])
-    }
-
-    /// out += these rows × dense, whose rows are `width` long.
-    pub fn add_product(&self, rows: Range<usize>, dense: &[f32], out: &mut [f32], width: usize) {
-        for_width!(width, simd => self.gather::<_, LINES>(simd, rows, dense, out));
-    }
-
-    /// out += qᵀ δ for one row q, and a δ of one row.
-    pub fn add_outer_product(&self, row: usize, delta: &[f32], out: &mut [f32]) {
-        for_width!(delta.len(), simd => self.scatter::<_, LINES>(simd, row, delta, out));
-    }
-
-    #[inline(always)]
-    fn scatter<S: Simd, const LINES: usize>(&self, simd: S, row: usize, delta: &[f32], out: &mut [f32]) {
-        let (delta, (indices, values)) = (delta.as_chunks::<16>().0.as_chunks::<LINES>().0[0], self.row(row));
-        let out = out.as_chunks_mut::<16>().0.as_chunks_mut::<LINES>().0;
-        for (&index, &value) in indices.iter().zip(values) {
-            for (out, delta) in out[usize::from(index)].iter_mut().zip(&delta) {
-                f32x16::load_array_ref(simd, delta).mul_add(value, f32x16::load_array_ref(simd, out)).store_array(out);
-            }
-        }
-    }
-
-    /// The loop where training spends its time: adds up, in registers, the rows of `dense` that a row's entries name.
-    #[inline(always)]
-    fn gather<S: Simd, const LINES: usize>(&self, simd: S, rows: Range<usize>, dense: &[f32], out: &mut [f32]) {
-        let dense = dense.as_chunks::<16>().0.as_chunks::<LINES>().0;
-        let out = out.as_chunks_mut::<16>().0.as_chunks_mut::<LINES>().0;
-        // Two sets of sums hide each other's latency, where there are registers for both.
-        let two_sets = LINES * 16 / S::f32s::LEN <= 6;
-        for (row, out) in rows.zip(out) {
-            let (indices, values) = self.row(row);
-            if indices.is_empty() {
-                continue;
-            }
-            let [mut sums, mut others] = [[f32x16::splat(simd, 0.0); LINES]; 2];
-            for (&[i, j], &[a, b]) in indices.as_chunks().0.iter().zip(values.as_chunks().0) {
-                add_row(simd, &mut sums, a, &dense[usize::from(i)]);
-                add_row(simd, if two_sets { &mut others } else { &mut sums }, b, &dense[usize::from(j)]);
-            }
-            for (line, out) in out.iter_mut().enumerate() {
-                let sum = if two_sets { sums[line] + others[line] } else { sums[line] };
-                (sum + f32x16::load_array_ref(simd, out)).store_array(out);
-            }
-        }
-    }
+#[inline(always)]
+fn rows<const LINES: usize>(values: &[f32]) -> &[[Line; LINES]] {
+    values.as_chunks().0.as_chunks().0
 }
 
 #[inline(always)]
-fn add_row<S: Simd, const LINES: usize>(simd: S, sums: &mut [f32x16<S>; LINES], value: f32, row: &[[f32; 16]; LINES]) {
-    for (sum, line) in sums.iter_mut().zip(row) {
-        *sum = f32x16::load_array_ref(simd, line).mul_add(value, *sum);
-    }
+fn rows_mut<const LINES: usize>(values: &mut [f32]) -> &mut [[Line; LINES]] {
+    values.as_chunks_mut().0.as_chunks_mut().0
 }
 
-/// Moves the values whose key is `wanted` to the front, in order, and returns how many there are.
-pub(crate) fn keep_where(values: &mut [u8], keys: &[u8], wanted: u8) -> usize {
-    let (chunks, mut count) = (keys.as_chunks::<16>().0, 0);
-    dispatch!(simd => for (chunk, keys) in chunks.iter().enumerate() {
-        let is_kept = u8x16::load_array_ref(simd, keys).simd_eq(wanted);
-        u8x16::from_slice(simd, &values[16 * chunk..][..16]).compress(is_kept).store_slice(&mut values[count..][..16]);
-        count += is_kept.to_bitmask().count_ones() as usize;
-    });
-    for index in (16 * chunks.len()..keys.len()).filter(|&index| keys[index] == wanted) {
-        values[count] = values[index];
-        count += 1;
+#[inline(always)]
+fn load_group<S: Simd, const GROUP: usize, const LINES: usize, const STRIP: usize>(
+    simd: S,
+    rows: &[[Line; LINES]; GROUP],
+    left: usize,
+) -> [[f32x16<S>; STRIP]; GROUP] {
+    let mut vectors = [[f32x16::splat(simd, 0.0); STRIP]; GROUP];
+    for pixel in 0..GROUP {
+        for line in 0..STRIP {
+            vectors[pixel][line] = f32x16::load_array_ref(simd, &rows[pixel][left + line]);
+        }
     }
-    count
+    vectors
+}
+
+/// The places of a word's ones. It never ends, since what it is zipped with does.
+struct Ones(u64);
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let place = self.0.trailing_zeros() as usize;
+        self.0 &= self.0.wrapping_sub(1);
+        Some(place)
+    }
 }

@@ -64,30 +64,25 @@ fn sparse_products_match_float64() {
     for case in 0..60 {
         let (rows, pixels, nodes) =
             (rng.random_range(1..=[48, 256][case % 2]), rng.random_range(1..600), rng.random_range(1..300));
-        let is_dense = case % 5 == 4;
         let q = random(rng, (rows, pixels), [0.0, 0.02, 0.2, 1.0][case / 2 % 4]);
         let (weights, delta) = (random(rng, (nodes, pixels), 1.0), random(rng, (rows, nodes), 1.0));
-        sparse.fill((rows, pixels), is_dense, &mut |row, out| out.copy_from_slice(&q.row(row).to_vec()));
-        let mut overlaps = (rows <= 48).then(|| Slab::zeros(rows, 0..rows));
-        sparse.transpose(overlaps.as_mut());
-        if let Some(overlaps) = overlaps {
+        sparse.fill((rows, pixels), &mut |row, out| out.copy_from_slice(&q.row(row).to_vec()));
+        if rows <= 48 {
+            let mut overlaps = Slab::zeros(rows, 0..rows);
+            sparse.overlaps(&mut overlaps);
             assert_close(&flat(&(&overlaps.view() / 10.0)), &flat(&(product(q.view(), q.t()) / 10.0)));
         }
 
         let (mut slabs, mut sums) = (Slabs::from_weights(&weights).clone(), vec![0.0; rows * nodes]);
         for slab in &mut slabs.0 {
             let mut scratch = slab.with_rows(rows);
-            sparse.multiply(0..rows, slab, &mut scratch);
+            sparse.multiply(slab, &mut scratch);
             scratch.copy_to(&mut sums, nodes);
             scratch.copy_from(&flat(&delta), nodes, 0.5);
-            if case % 3 > 0 || is_dense {
-                sparse.add_transposed_product(&scratch, slab);
-                continue;
-            }
-            for row in 0..rows {
-                scratch.copy_from(&delta.row(row).to_vec(), nodes, 0.5);
-                sparse.add_outer_product(row, &scratch, slab);
-            }
+            let (cut, width) = (rng.random_range(0..=pixels / 4) * 4, slab.width());
+            let (top, bottom) = slab.values_mut().split_at_mut(cut * width);
+            sparse.add_transposed_product(0, &scratch, top);
+            sparse.add_transposed_product(cut, &scratch, bottom);
         }
         assert_close(&sums, &flat(&product(q.view(), weights.t())));
         assert_close(&flat(&slabs.to_weights()), &flat(&(&weights + 0.5 * product(delta.t(), q.view()))));
