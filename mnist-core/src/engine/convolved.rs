@@ -1,6 +1,6 @@
 //! A few images through all the stages and into the first dense layer, and back.
 
-use super::simd::{Images, Slab, Slabs, Strided, add_product, lanes};
+use super::simd::{Images, Slab, Slabs, pass_back, transpose};
 use super::stage::{Maps, Stage};
 use crate::network::Activation;
 
@@ -11,9 +11,7 @@ const TOGETHER: usize = 2;
 #[derive(Default)]
 pub(super) struct Convolved {
     maps: Vec<Maps>,
-    images: usize,
-    /// The first dense layer's δ, and the features' errors, with a column for each image.
-    deltas: Slab,
+    /// The errors of the first dense layer's inputs, a row for each image.
     errors: Slab,
 }
 
@@ -43,7 +41,6 @@ impl Convolved {
         for (maps, stage) in self.maps.iter_mut().zip(front.stages) {
             maps.resize(&stage.layout, if keep { images } else { 1 }, TOGETHER);
         }
-        self.images = images;
         out.fill((images, features), &mut |image, features| {
             let slot = if keep { image } else { 0 };
             let mut x = &inputs[image * front.stages[0].layout.input_length()..];
@@ -51,18 +48,15 @@ impl Convolved {
                 stage.forward(front.activation, x, maps, slot);
                 x = &maps.a.values()[slot * stage.layout.output_length()..];
             }
-            for (filter, map) in features.chunks_exact_mut(last.output.1 * last.output.2).enumerate() {
-                map.iter_mut()
-                    .zip(x.chunks_exact(last.geometry.depth))
-                    .for_each(|(feature, place)| *feature = place[filter]);
-            }
+            let (filters, places) = (last.output.0, last.output.1 * last.output.2);
+            transpose((places, filters), (x, last.geometry.depth), (features, places));
         });
     }
 
-    /// From the first dense layer's δ, times `scale`, to the stages' gradient.
-    pub fn backward(&mut self, front: Front<'_>, inputs: &[f32], deltas: &[f32], scale: f32, gradient: &mut [Stage]) {
-        let images = self.images;
-        self.pass_to_last_stage(front, deltas, images, scale);
+    /// From the slabs of the first dense layer's δ to the stages' gradient.
+    pub fn backward(&mut self, front: Front<'_>, inputs: &[f32], deltas: &[Slab], gradient: &mut [Stage]) {
+        let images = deltas[0].rows();
+        self.pass_to_last_stage(front, deltas);
         for first in (0..images).step_by(TOGETHER) {
             let slots = first..images.min(first + TOGETHER);
             for (number, (stage, gradient)) in front.stages.iter().zip(&mut *gradient).enumerate().rev() {
@@ -77,32 +71,15 @@ impl Convolved {
         }
     }
 
-    /// e = δ W, with the images in the lanes, so that W is read as it lies.
-    fn pass_to_last_stage(&mut self, front: Front<'_>, deltas: &[f32], images: usize, scale: f32) {
-        let (features, nodes, width) = (front.features(), deltas.len() / images, images.next_multiple_of(lanes()));
-        self.deltas.grow(nodes * width);
-        self.errors.grow(features * width);
-        let (across, errors) = (self.deltas.values_mut(), &mut self.errors.values_mut()[..features * width]);
-        for (image, deltas) in deltas.chunks_exact(nodes).enumerate() {
-            across.chunks_exact_mut(width).zip(deltas).for_each(|(row, delta)| row[image] = scale * delta);
-        }
-        errors.fill(0.0);
-        for weights in &front.first.0 {
-            let a = Strided {
-                values: weights.values(),
-                rows: features,
-                columns: weights.columns().len(),
-                stride: weights.width(),
-            };
-            add_product(a, (&across[weights.columns().start * width..], width, 0), errors, width);
-        }
+    fn pass_to_last_stage(&mut self, front: Front<'_>, deltas: &[Slab]) {
+        let (images, width) = (deltas[0].rows(), front.features().next_multiple_of(16));
+        self.errors.grow(images * width);
+        let errors = &mut self.errors.values_mut()[..images * width];
+        pass_back(deltas, front.first, errors);
         let (last, maps) = (&front.last().layout, self.maps.last_mut().expect("a stage"));
-        for (image, e) in maps.e.values_mut().chunks_exact_mut(last.output_length()).take(images).enumerate() {
-            for (filter, errors) in errors.chunks_exact(last.output.1 * last.output.2 * width).enumerate() {
-                e.chunks_exact_mut(last.geometry.depth)
-                    .zip(errors.chunks_exact(width))
-                    .for_each(|(place, errors)| place[filter] = errors[image]);
-            }
+        let (filters, places) = (last.output.0, last.output.1 * last.output.2);
+        for (errors, e) in errors.chunks_exact(width).zip(maps.e.values_mut().chunks_exact_mut(last.output_length())) {
+            transpose((filters, places), (errors, places), (e, last.geometry.depth));
         }
     }
 }

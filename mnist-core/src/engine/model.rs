@@ -176,14 +176,6 @@ impl Model {
         if self.stages.is_empty() { self.rest.preparation.paper } else { 0.0 }
     }
 
-    /// Adds `scale` × the gradient that `model`'s backward pass found, all but the first layer's weights.
-    pub fn add_gradient(&mut self, model: &Self, batch: &Batch, scratch: &mut Scratch, pass: &Pass, scale: f32) {
-        pass.add_gradient(&mut self.rest.layers, scale);
-        if !self.stages.is_empty() {
-            scratch.convolved.backward(model.front(), &batch.inputs, &pass.delta[0], scale, &mut self.stages);
-        }
-    }
-
     /// What `pick` takes from a pass, which is `widths` numbers for each image.
     pub fn collect(&self, data: &Dataset, widths: &[usize], pick: Pick<'_>, team: &Team) -> Result<Vec<Vec<f32>>> {
         let (rows, intake) =

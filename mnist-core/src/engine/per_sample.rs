@@ -33,7 +33,7 @@ struct Block {
 #[derive(Default)]
 struct Steps {
     /// The rows c and r, then each image's d.
-    rows: Vec<f32>,
+    rows: Slab,
     /// What weight decay leaves of S₀ by the end of the block.
     kept: f32,
     pass: Pass,
@@ -61,13 +61,15 @@ impl PerSample {
     ) -> Metrics {
         let Self { blocks: [current, other], sums, steps } = self;
         let (mut current, mut other) = (current, other);
-        let nodes = model.rest.layers[0].nodes();
         let prepare = |block: &mut Block, samples: &[usize]| {
             objective.prepare(&mut block.labelled, samples, epoch);
             block.labelled.batch.q.overlaps(&mut block.overlaps);
         };
-        steps.rows = vec![0.0; 2 * nodes];
-        model.first.0.iter().for_each(|weights| weights.total(1.0).copy_to(&mut steps.rows[nodes..], nodes));
+        steps.rows = Slab::zeros(2 + BLOCK, 0..model.rest.layers[0].nodes());
+        let width = steps.rows.width();
+        for weights in &model.first.0 {
+            weights.total(1.0).copy_to(&mut steps.rows.values_mut()[width..], width);
+        }
         objective.set_dropout(&mut steps.pass, epoch, samples[0]);
 
         let (mut blocks, mut metrics) = (samples.chunks(BLOCK), Metrics::default());
@@ -78,7 +80,7 @@ impl PerSample {
             team.for_each(&mut slabs, |_, (weights, sums)| {
                 if metrics.seen > 0 {
                     scale(weights.values_mut(), steps.kept);
-                    sums.copy_from(&steps.rows[2 * nodes..], nodes, 1.0);
+                    sums.copy_from(&steps.rows.values()[2 * width..], width, 1.0);
                     other.labelled.batch.q.add_transposed_product(0, sums, weights.values_mut());
                 }
                 if more {
@@ -97,7 +99,7 @@ impl PerSample {
         }
         team.for_each(&mut model.first.0, |_, weights| {
             let mut c = weights.with_rows(1);
-            c.copy_from(&steps.rows, nodes, 1.0);
+            c.copy_from(steps.rows.values(), width, 1.0);
             weights.add_to_rows(&c);
         });
         metrics
@@ -120,20 +122,20 @@ impl Steps {
         let (decay, all_paper) = (decay(objective), paper * objective.data.pixels_per_image() as f32);
         let [mut output_sums, mut outputs, mut factors] = [(); 3].map(|()| Vec::with_capacity(targets.len()));
         // An image's row holds S₀ q until d replaces it.
-        self.rows.resize((2 + labels.len()) * nodes, 0.0);
-        sums.iter().for_each(|sums| sums.copy_to(&mut self.rows[2 * nodes..], nodes));
+        let (width, rows) = (self.rows.width(), self.rows.values_mut());
+        sums.iter().for_each(|sums| sums.copy_to(&mut rows[2 * width..], width));
         self.kept = 1.0;
         pass.resize(network, 1);
         for (t, target) in targets.chunks(network.classes()).enumerate() {
             let rate = rate(t);
-            let (earlier, later) = self.rows.split_at_mut((2 + t) * nodes);
-            let d = &mut later[..nodes];
+            let (earlier, later) = rows.split_at_mut((2 + t) * width);
+            let d = &mut later[..width];
             factors.clear();
             factors.extend([batch.ink[t], paper]);
             factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
-            pass.z[0].copy_from_slice(d);
-            scale(&mut pass.z[0], self.kept);
-            add_weighted_rows(&mut pass.z[0], &factors, earlier);
+            scale(d, self.kept);
+            add_weighted_rows(d, &factors, earlier);
+            pass.z[0].copy_from_slice(&d[..nodes]);
 
             pass.forward(network);
             pass.backward(network, target, objective.recipe.loss);
@@ -144,10 +146,10 @@ impl Steps {
             }
             pass.add_gradient(&mut network.layers, -rate);
 
-            d.copy_from_slice(&pass.delta[0]);
+            d[..nodes].copy_from_slice(&pass.delta[0]);
             scale(d, -rate);
-            add_scaled(&mut earlier[..nodes], paper, d);
-            add_scaled(&mut earlier[nodes..2 * nodes], all_paper + batch.ink[t], d);
+            add_scaled(&mut earlier[..width], paper, d);
+            add_scaled(&mut earlier[width..2 * width], all_paper + batch.ink[t], d);
             output_sums.extend_from_slice(pass.output_sums());
             outputs.extend_from_slice(pass.outputs());
         }

@@ -1,7 +1,7 @@
 //! `network/convolution.rs` made fast. Backwards, at most one sum in four has a δ, and only those are visited.
 
-use super::simd::filters::{Geometry, Pool, Win, add_filter, add_patches, convolve};
-use super::simd::{Slab, lanes, vectorised};
+use super::simd::filters::{self, Geometry, POINTS, Pool, Pooled, Wins};
+use super::simd::{Slab, lanes, transpose, vectorised};
 use crate::network::stages::MapShape;
 use crate::network::{Activation, Convolution};
 use ndarray::{Array1, Array4};
@@ -48,7 +48,8 @@ pub(super) struct Maps {
     pools: Vec<Vec<Pool>>,
     /// The sums, or the δ, of the images in hand.
     scratch: Slab,
-    wins: Vec<Win>,
+    transformed: Slab,
+    wins: Wins,
 }
 
 impl Layout {
@@ -65,7 +66,9 @@ impl Layout {
             run_length,
             vectors: (0..size * row).step_by(vector_length).map(in_input).collect(),
             vector_length,
+            vectors_per_row: row / vector_length,
             steps: [input_depth, down],
+            maps: input.0,
             depth: output.0.next_multiple_of(lanes()),
         };
         let padding = (0..size * row).filter(|place| places.binary_search(place).is_err()).collect();
@@ -81,6 +84,16 @@ impl Layout {
         self.output.1 * self.output.2 * self.geometry.depth
     }
 
+    /// Whether the forward pass is Winograd's, which pays once the input has several maps.
+    fn is_transformed(&self) -> bool {
+        self.size == 5 && self.input_depth > 1
+    }
+
+    /// A filter's numbers in `packed`.
+    fn packed_length(&self) -> usize {
+        if self.is_transformed() { POINTS * self.input.0 } else { self.places.len() }
+    }
+
     fn place_of(&self, (filter, map, y, x): (usize, usize, usize, usize)) -> usize {
         (filter * self.size + y) * self.row + x * self.input_depth + map
     }
@@ -88,21 +101,12 @@ impl Layout {
     /// Lists the pools, leaving out those of the first stage that lie on blank paper.
     fn list_pools(&self, x: &[f32], pools: &mut Vec<Pool>) {
         let ((_, height, width), [across, down]) = (self.output, self.geometry.steps);
-        let mut inked = vec![u32::from(across > 1); self.input.2];
         pools.clear();
         for y in 0..height {
-            if across == 1 {
-                inked.fill(0);
-                vectorised!(for row in x[2 * y * down..].chunks_exact(down).take(self.size + 1) {
-                    inked.iter_mut().zip(row).for_each(|(inked, pixel)| *inked |= pixel.to_bits());
-                });
-            }
-            let (Some(first), Some(last)) =
-                (inked.iter().position(|&ink| ink != 0), inked.iter().rposition(|&ink| ink != 0))
-            else {
-                continue;
-            };
-            let columns = first.saturating_sub(self.size).div_ceil(2)..width.min(last / 2 + 1);
+            let is_first = across == 1;
+            let inked =
+                if is_first { filters::inked_columns(&x[2 * y * down..], self.size + 1, down) } else { 0..down };
+            let columns = inked.start.saturating_sub(self.size).div_ceil(2)..width.min(inked.end.div_ceil(2));
             pools.extend(columns.map(|x| Pool {
                 input: (2 * (y * down + x * across)) as u32,
                 output: ((y * width + x) * self.geometry.depth) as u32,
@@ -119,7 +123,8 @@ impl Stage {
         convolution.weights.indexed_iter().for_each(|(index, &weight)| values[layout.place_of(index)] = weight);
         let mut bias = Slab::flat(layout.geometry.depth);
         bias.values_mut().iter_mut().zip(&convolution.bias).for_each(|(own, &bias)| *own = bias);
-        let mut stage = Self { weights, bias, packed: Slab::flat(layout.places.len() * layout.geometry.depth), layout };
+        let mut stage =
+            Self { weights, bias, packed: Slab::flat(layout.packed_length() * layout.geometry.depth), layout };
         stage.pack();
         stage
     }
@@ -143,12 +148,24 @@ impl Stage {
     }
 
     pub fn pack(&mut self) {
-        let (Layout { output, size, row, places, geometry, .. }, group) = (&*self.layout, 2 * lanes());
-        let packed = self.packed.values_mut();
-        for (filter, weights) in self.weights.values().chunks_exact(size * row).take(output.0).enumerate() {
-            let first = filter / group * group;
-            let rows = packed[first * places.len()..].chunks_exact_mut(group.min(geometry.depth - first));
-            rows.zip(places).for_each(|(row, &place)| row[filter - first] = weights[place]);
+        let (layout, group) = (&*self.layout, 2 * lanes());
+        let (length, depth) = (layout.size * layout.row, layout.geometry.depth);
+        let (mut turned, mut taps) = (Vec::new(), Vec::new());
+        let groups = self.weights.values()[..layout.output.0 * length].chunks(group * length);
+        let packed =
+            self.packed.values_mut()[..depth * layout.packed_length()].chunks_mut(group * layout.packed_length());
+        for (weights, packed) in groups.zip(packed) {
+            let width = packed.len() / layout.packed_length();
+            turned.clear();
+            turned.resize(length * width, 0.0);
+            transpose((weights.len() / length, length), (weights, length), (&mut turned, width));
+            taps.clear();
+            layout.places.iter().for_each(|place| taps.extend_from_slice(&turned[place * width..][..width]));
+            if layout.is_transformed() {
+                filters::transform_filters(&taps, packed);
+            } else {
+                packed.copy_from_slice(&taps);
+            }
         }
     }
 
@@ -157,21 +174,15 @@ impl Stage {
         let (layout, length) = (&*self.layout, self.layout.output_length());
         let (z, pools) = (&mut maps.scratch.values_mut()[..length], &mut maps.pools[slot]);
         layout.list_pools(x, pools);
-        z.fill(0.0);
-        convolve(
-            &layout.geometry,
-            x,
-            self.packed.values(),
-            pools,
-            z,
-            &mut maps.winners.values_mut()[slot * length..][..length],
-        );
-        let (bias, a) =
-            (&self.bias.values()[..layout.geometry.depth], &mut maps.a.values_mut()[slot * length..][..length]);
-        vectorised! {
-            add_by_fours(z.chunks_exact_mut(bias.len()).zip(std::iter::repeat(bias)));
-            activation.of_rows(z, a, length);
+        filters::fill_places(z, &self.bias.values()[..layout.geometry.depth]);
+        let out = Pooled { z, winners: &mut maps.winners.values_mut()[slot * length..][..length] };
+        if layout.is_transformed() {
+            filters::convolve_transformed(&layout.geometry, x, self.packed.values(), pools, out, &mut maps.transformed);
+        } else {
+            filters::convolve(&layout.geometry, x, self.packed.values(), pools, out);
         }
+        let a = &mut maps.a.values_mut()[slot * length..][..length];
+        vectorised!(activation.of_rows(z, a, length));
         if let Activation::Custom(_) = activation {
             maps.z.truncate(slot * length);
             maps.z.extend_from_slice(z);
@@ -188,39 +199,27 @@ impl Stage {
         gradient: &mut Self,
         mut input_errors: Option<&mut [f32]>,
     ) {
-        let (layout, length, depth) = (&*self.layout, self.layout.output_length(), self.layout.geometry.depth);
+        let (layout, length, geometry) = (&*self.layout, self.layout.output_length(), &self.layout.geometry);
         let place = slots.start * length..slots.end * length;
-        let (deltas, winners) = (&mut maps.scratch.values_mut()[..place.len()], &maps.winners.values()[place.clone()]);
-        let bias = &mut gradient.bias.values_mut()[..layout.output.0];
-        vectorised! {
-            let z = maps.z.get(place.clone()).unwrap_or_default();
-            activation.times_slope_of_rows(&maps.e.values()[place.clone()], z, &maps.a.values()[place], deltas, length);
-            for deltas in deltas.chunks_exact(depth) {
-                bias.iter_mut().zip(deltas).for_each(|(bias, delta)| *bias += delta);
-            }
+        let (deltas, z) =
+            (&mut maps.scratch.values_mut()[..place.len()], maps.z.get(place.clone()).unwrap_or_default());
+        let (e, a) = (&maps.e.values()[place.clone()], &maps.a.values()[place]);
+        vectorised!(activation.times_slope_of_rows(e, z, a, deltas, length));
+        filters::add_places(geometry, deltas, &mut gradient.bias.values_mut()[..layout.output.0]);
+
+        maps.wins.start(geometry, slots.len() * layout.output.1 * layout.output.2);
+        for (slot, deltas) in slots.zip(deltas.chunks_exact(length)) {
+            let winners = &maps.winners.values()[slot * length..];
+            maps.wins.add(&maps.pools[slot], deltas, winners, (slot * layout.input_length()) as u32);
         }
         let filter_length = layout.size * layout.row;
-        let filters = self
-            .weights
-            .values()
-            .chunks_exact(filter_length)
-            .zip(gradient.weights.values_mut().chunks_exact_mut(filter_length));
-        for (filter, (weights, gradient)) in filters.take(layout.output.0).enumerate() {
-            let mut count = 0;
-            for (image, slot) in slots.clone().enumerate() {
-                let (start, first) = ((slot * layout.input_length()) as u32, image * length + filter);
-                let (deltas, winners, wins) = (&deltas[first..], &winners[first..deltas.len()], &mut maps.wins[..]);
-                // Without a branch, since half of them are zero at random.
-                for pool in &maps.pools[slot] {
-                    let delta = deltas[pool.output as usize];
-                    wins[count] = Win { patch: start + winners[pool.output as usize].to_bits(), delta };
-                    count += usize::from(delta.to_bits() << 1 != 0);
-                }
-            }
-            add_patches(&layout.geometry, &maps.wins[..count], x, gradient);
+        let weights = self.weights.values().chunks_exact(filter_length).take(layout.output.0);
+        let gradients = gradient.weights.values_mut().chunks_exact_mut(filter_length);
+        for (filter, (weights, gradient)) in weights.zip(gradients).enumerate() {
+            filters::add_patches(geometry, (&maps.wins, filter), x, gradient);
             layout.padding.iter().for_each(|&place| gradient[place] = 0.0);
             if let Some(errors) = &mut input_errors {
-                add_filter(&layout.geometry, &maps.wins[..count], weights, errors);
+                filters::add_filter(geometry, (&maps.wins, filter), weights, errors);
             }
         }
     }
@@ -234,16 +233,5 @@ impl Maps {
         }
         self.scratch.grow(together * layout.output_length());
         self.pools.resize(images.max(self.pools.len()), Vec::new());
-        self.wins.resize(together * layout.output.1 * layout.output.2 + 1, Win::default());
-    }
-}
-
-/// Rows this short leave the compiler's own vector loop nothing to do.
-#[inline(always)]
-fn add_by_fours<'a>(rows: impl Iterator<Item = (&'a mut [f32], &'a [f32])>) {
-    for (sums, terms) in rows {
-        for (sums, terms) in sums.as_chunks_mut::<4>().0.iter_mut().zip(terms.as_chunks::<4>().0) {
-            *sums = [sums[0] + terms[0], sums[1] + terms[1], sums[2] + terms[2], sums[3] + terms[3]];
-        }
     }
 }

@@ -63,8 +63,12 @@ impl Lane {
             model.forward(batch, true, scratch, pass);
             metrics.add(objective.measure(pass.output_sums(), pass.outputs(), targets, labels));
             pass.backward(&model.rest, targets, objective.recipe.loss);
-            gradient.add_gradient(model, batch, scratch, pass, scale);
+            pass.add_gradient(&mut gradient.rest.layers, scale);
             part.keep_deltas(model, &pass.delta[0], scale);
+            if !model.stages.is_empty() {
+                let inputs = &part.labelled.batch.inputs;
+                scratch.convolved.backward(model.front(), inputs, &part.deltas, &mut gradient.stages);
+            }
             if has_first {
                 let slabs = gradient.first.0.iter_mut().enumerate();
                 slabs.for_each(|(slab, gradient)| part.add_gradient(slab, 0, gradient.values_mut()));

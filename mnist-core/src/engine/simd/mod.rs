@@ -10,10 +10,10 @@ mod images;
 mod slab;
 mod small;
 mod sparse;
+mod square;
 mod team;
 #[cfg(test)]
 mod tests;
-mod tile;
 
 pub(crate) use bytes::keep_where;
 pub(crate) use dense::{
@@ -23,10 +23,10 @@ pub(crate) use dense::{
 pub(crate) use functions::{exp, ln_1p};
 pub(crate) use images::Images;
 pub(crate) use slab::{Slab, Slabs};
+pub(crate) use square::{lanes, pass_back, transpose, turned};
 pub(crate) use team::{Team, cores};
-pub(crate) use tile::{Strided, add_product, lanes};
 
-use fearless_simd::Level;
+use fearless_simd::{Level, prelude::*};
 use std::sync::LazyLock;
 
 /// Runs `$body` compiled for the best instruction set. Whatever it calls should be `#[inline(always)]`.
@@ -58,6 +58,12 @@ macro_rules! vectorised {
 }
 
 pub(crate) use {dispatch, vectorised};
+
+/// Whether a vector is a whole cache line. AVX-512's registers hold four times as much as any other set's.
+#[inline(always)]
+fn holds_a_line<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == 16
+}
 
 /// The best instruction set, or the lower one that `MNIST_CORE_SIMD` names for a test or a benchmark.
 #[inline]

@@ -1,7 +1,7 @@
 //! A matrix cut into narrow strips, for the sparse products: a strip's row fits in registers, and a strip suits one core.
 
-use super::{add_to_rows, add_weighted_rows, vectorised};
-use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
+use super::{add_to_rows, add_weighted_rows, transpose, vectorised};
+use ndarray::{Array2, ArrayView2, ShapeBuilder};
 use std::ops::Range;
 
 /// Floats in a cache line.
@@ -34,11 +34,11 @@ impl Slabs {
     /// Wᵀ: one row per input.
     pub fn from_weights(weights: &Array2<f32>) -> Self {
         let mut slabs = Self::zeros(weights.ncols(), weights.nrows());
+        let (weights, inputs) = (weights.as_standard_layout(), weights.ncols());
+        let values = weights.as_slice().expect("standard layout");
         for slab in &mut slabs.0 {
-            let (part, width) = (weights.slice(s![slab.columns.clone(), ..]), slab.width());
-            for (row, column) in slab.values_mut().chunks_exact_mut(width).zip(part.columns()) {
-                row.iter_mut().zip(column).for_each(|(to, from)| *to = *from);
-            }
+            let (nodes, width) = (slab.columns(), slab.width());
+            transpose((nodes.len(), inputs), (&values[nodes.start * inputs..], inputs), (slab.values_mut(), width));
         }
         slabs
     }
@@ -46,11 +46,13 @@ impl Slabs {
     /// Undoes [`Self::from_weights`].
     pub fn to_weights(&self) -> Array2<f32> {
         let last = self.0.last().expect("at least one slab");
-        let mut weights = Array2::zeros((last.columns.end, last.rows));
+        let (nodes, inputs) = (last.columns.end, last.rows);
+        let mut values = vec![0.0; nodes * inputs];
         for slab in &self.0 {
-            weights.slice_mut(s![slab.columns.clone(), ..]).assign(&slab.view().t());
+            let rows = &mut values[slab.columns.start * inputs..];
+            transpose((inputs, slab.columns.len()), (slab.values(), slab.width()), (rows, inputs));
         }
-        weights
+        Array2::from_shape_vec((nodes, inputs), values).expect("a row for each node")
     }
 }
 
@@ -119,22 +121,15 @@ impl Slab {
     pub fn copy_from(&mut self, matrix: &[f32], width: usize, factor: f32) {
         let (columns, padded) = (self.columns.clone(), self.width());
         vectorised!(for (own, row) in self.values_mut().chunks_exact_mut(padded).zip(matrix.chunks_exact(width)) {
-            let ((lines, rest), own) = (row[columns.clone()].as_chunks::<LINE>(), own.as_chunks_mut::<LINE>().0);
-            own.iter_mut().zip(lines).for_each(|(own, line)| *own = line.map(|value| factor * value));
-            if let Some(last) = own.get_mut(lines.len()) {
-                *last = std::array::from_fn(|lane| rest.get(lane).map_or(0.0, |value| factor * value));
-            }
+            own[padded - LINE..][..LINE].fill(0.0);
+            copy_scaled(&row[columns.clone()], factor, own);
         });
     }
 
     /// Undoes [`Self::copy_from`].
     pub fn copy_to(&self, matrix: &mut [f32], width: usize) {
         vectorised!(for (own, row) in self.values().chunks_exact(self.width()).zip(matrix.chunks_exact_mut(width)) {
-            let (lines, rest) = row[self.columns.clone()].as_chunks_mut::<LINE>();
-            lines.iter_mut().zip(own.as_chunks().0).for_each(|(line, own)| *line = own.map(|value: f32| value + 0.0));
-            if !rest.is_empty() {
-                rest.copy_from_slice(&own[lines.len() * LINE..][..rest.len()]);
-            }
+            copy_scaled(&own[..self.columns.len()], 1.0, &mut row[self.columns.clone()]);
         });
     }
 
@@ -154,6 +149,19 @@ impl Slab {
     fn place(&self) -> Range<usize> {
         let start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
         start..start + self.rows * self.width()
+    }
+}
+
+/// For a slab's row, which is too short for the compiler's own vector loop. The last line overlaps the one before it.
+#[inline(always)]
+fn copy_scaled(from: &[f32], factor: f32, to: &mut [f32]) {
+    let Some(last) = from.len().checked_sub(LINE) else {
+        return to.iter_mut().zip(from).for_each(|(to, from)| *to = factor * from);
+    };
+    for start in (0..MOST_LINES).map(|line| line * LINE).filter(|&start| start < from.len()) {
+        let start = start.min(last);
+        let line: [f32; LINE] = std::array::from_fn(|lane| factor * from[start..start + LINE][lane]);
+        to[start..start + LINE].copy_from_slice(&line);
     }
 }
 

@@ -3,7 +3,7 @@
 //! Neighbouring pixels tend to have ink together, so they are kept or skipped in groups. A group's rows of weights, or of
 //! gradient, stay in registers while the images that have ink there go by.
 
-use super::dispatch;
+use super::{dispatch, holds_a_line};
 use fearless_simd::{f32x16, prelude::*};
 
 /// The most images: one for each bit of a word.
@@ -211,12 +211,6 @@ impl Sparse {
             }
         }
     }
-}
-
-/// Whether one vector is a whole cache line.
-#[inline(always)]
-fn holds_a_line<S: Simd>(_: S) -> bool {
-    S::f32s::LEN == 16
 }
 
 #[inline(always)]

@@ -35,7 +35,7 @@ fn dense_products_match_float64() {
     let rng = &mut SmallRng::seed_from_u64(1);
     for case in 0..300 {
         let rows = if case % 2 == 0 { 1 } else { rng.random_range(2..40) };
-        let (to, from) = (rng.random_range(1..24), rng.random_range(1..150));
+        let (to, from) = (rng.random_range(1..[24, 90, 300][case % 3]), rng.random_range(1..150));
         let (x, e) = (random(rng, (rows, from), 1.0), random(rng, (rows, to), 1.0));
         let mut weights =
             if case % 5 == 0 { random(rng, (from, to), 1.0).reversed_axes() } else { random(rng, (to, from), 1.0) };
@@ -86,6 +86,15 @@ fn sparse_products_match_float64() {
         }
         assert_close(&sums, &flat(&product(q.view(), weights.t())));
         assert_close(&flat(&slabs.to_weights()), &flat(&(&weights + 0.5 * product(delta.t(), q.view()))));
+    }
+}
+
+#[test]
+fn turning_matches_ndarray() {
+    let rng = &mut SmallRng::seed_from_u64(4);
+    for shape in ndarray::indices((36, 36)) {
+        let matrix = random(rng, shape, 1.0);
+        assert_eq!(turned(&matrix), matrix.t());
     }
 }
 
