@@ -1,7 +1,7 @@
 //! Neighbourhood operations on a picture.
 
-use crate::engine::simd::vectorised;
-use ndarray::{Array2, Axis, Zip, s};
+use crate::engine::simd::{turned, vectorised};
+use ndarray::{Array2, ArrayView2, Zip, s};
 
 /// Fills in everything dark that a square of this radius does not fit into, which leaves the bare paper.
 pub(super) fn closed(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
@@ -9,36 +9,33 @@ pub(super) fn closed(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
     -brightest_down(&turned(&brightest_down(&-brightest, radius)), radius)
 }
 
-/// Rows for columns. A band of rows at a time stays in the cache.
-pub(super) fn turned(picture: &Array2<f32>) -> Array2<f32> {
-    let mut turned = Array2::zeros((picture.ncols(), picture.nrows()));
-    for (mut columns, rows) in turned.axis_chunks_iter_mut(Axis(1), 16).zip(picture.axis_chunks_iter(Axis(0), 16)) {
-        columns.assign(&rows.t());
-    }
-    turned
-}
-
-/// The largest value within `radius` rows of each pixel. The window doubles with each pass.
+/// The largest value within `radius` rows of each pixel, by van Herk's method: cut the rows into blocks as tall as the
+/// window. Each window is then the end of one block and the start of the next.
 fn brightest_down(picture: &Array2<f32>, radius: usize) -> Array2<f32> {
-    let (height, width) = picture.dim();
-    let radius = radius.min(height);
-    let mut values = vec![f32::MIN; (height + 2 * radius) * width];
-    values[radius * width..][..height * width].copy_from_slice(picture.as_slice().expect("standard layout"));
-    let mut window = 1;
-    while window <= 2 * radius {
-        let step = window.min(2 * radius + 1 - window);
-        // A stretch of `step` rows takes from the next, which is still as it was.
-        let end = (height + 2 * radius - step) * width;
-        vectorised!(for start in (0..end).step_by(step * width) {
-            let (own, below) = values[start..].split_at_mut(step * width);
-            for (own, &below) in own.iter_mut().zip(&*below) {
-                *own = if below > *own { below } else { *own };
-            }
-        });
-        window += step;
+    #[inline(always)]
+    fn raise(row: &mut [f32], other: &[f32]) {
+        row.iter_mut().zip(other).for_each(|(own, &other)| *own = own.max(other));
     }
-    values.truncate(height * width);
-    Array2::from_shape_vec((height, width), values).expect("the same size")
+    let ((height, width), values) = (picture.dim(), picture.as_slice().expect("standard layout"));
+    let radius = radius.min(height);
+    let (window, mut largest, mut out) = (2 * radius + 1, vec![0.0; width], vec![0.0; values.len()]);
+    // Counted from `radius` rows above the picture. Those outside it are empty.
+    let row = |y: usize| y.checked_sub(radius).and_then(|y| values.get(y * width..)).unwrap_or_default();
+    vectorised!(for top in (0..height).step_by(window) {
+        largest.fill(f32::MIN);
+        for y in (top..top + window).rev() {
+            raise(&mut largest, row(y));
+            if y < height {
+                out[y * width..][..width].copy_from_slice(&largest);
+            }
+        }
+        largest.fill(f32::MIN);
+        for y in top + 1..height.min(top + window) {
+            raise(&mut largest, row(y + window - 1));
+            raise(&mut out[y * width..][..width], &largest);
+        }
+    });
+    Array2::from_shape_vec((height, width), out).expect("the same size")
 }
 
 /// A light blur, against a camera's grain.
@@ -46,13 +43,23 @@ pub(super) fn smoothed(picture: &Array2<f32>) -> Array2<f32> {
     let mut smooth = picture.clone();
     if picture.nrows() > 2 && picture.ncols() > 2 {
         let (height, width) = picture.dim();
-        Zip::from(smooth.slice_mut(s![1..height - 1, 1..width - 1])).and(picture.windows((3, 3))).for_each(
-            |own, around| {
-                *own = (2.0 * *own + around[[0, 1]] + around[[1, 0]] + around[[1, 2]] + around[[2, 1]]) / 6.0;
-            },
-        );
+        let moved = |down: usize, across: usize| picture.slice(s![down..down + height - 2, across..across + width - 2]);
+        let middle = Zip::from(smooth.slice_mut(s![1..height - 1, 1..width - 1]));
+        let around = middle.and(moved(0, 1)).and(moved(1, 0)).and(moved(1, 2)).and(moved(2, 1));
+        around.for_each(|own, up, left, right, down| *own = (2.0 * *own + up + left + right + down) / 6.0);
     }
     smooth
+}
+
+/// The values above `least`. It has no branch, since which they are is hard to predict.
+pub(super) fn above(values: ArrayView2<'_, f32>, least: f32) -> Vec<f32> {
+    let (mut kept, mut count) = (vec![0.0; values.len()], 0);
+    values.for_each(|&value| {
+        kept[count] = value;
+        count += usize::from(value > least);
+    });
+    kept.truncate(count);
+    kept
 }
 
 /// The value that this share of the values lie below.
@@ -63,12 +70,11 @@ pub(super) fn quantile(mut values: Vec<f32>, share: f64) -> f32 {
 
 /// A stroke's area over half its outline.
 pub(super) fn stroke_width(ink: &Array2<f32>) -> f32 {
-    let at = |y: usize, x: usize| ink.get((y.wrapping_sub(1), x.wrapping_sub(1))).copied().unwrap_or(0.0);
-    let slope = |(y, x)| {
-        let (falling, rising) = (at(y + 1, x + 1) - at(y, x), at(y, x + 1) - at(y + 1, x));
-        ((falling * falling + rising * rising) / 2.0).sqrt()
-    };
-    let outline: f32 = ndarray::indices((ink.nrows() + 1, ink.ncols() + 1)).into_iter().map(slope).sum();
+    let mut framed = Array2::zeros((ink.nrows() + 2, ink.ncols() + 2));
+    framed.slice_mut(s![1..-1, 1..-1]).assign(ink);
+    let [a, b, c, d] = [s![..-1, ..-1], s![..-1, 1..], s![1.., ..-1], s![1.., 1..]].map(|part| framed.slice(part));
+    let slope = |falling: f32, rising: f32| ((falling * falling + rising * rising) / 2.0).sqrt();
+    let outline = Zip::from(a).and(b).and(c).and(d).map_collect(|a, b, c, d| slope(d - a, b - c)).sum();
     2.0 * ink.sum() / outline.max(f32::MIN_POSITIVE)
 }
 
@@ -76,4 +82,24 @@ pub(super) fn stroke_width(ink: &Array2<f32>) -> f32 {
 pub(super) fn centrality((y, x): (usize, usize), (height, width): (usize, usize)) -> f32 {
     let (down, across) = ((y as f32 + 0.5) / height as f32, (x as f32 + 0.5) / width as f32);
     16.0 * down * (1.0 - down) * across * (1.0 - across)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ndarray_rand::rand::{Rng, SeedableRng, rngs::SmallRng};
+
+    #[test]
+    fn the_brightest_is_the_largest_in_the_window() {
+        let random = &mut SmallRng::seed_from_u64(1);
+        for _ in 0..200 {
+            let [height, width, radius] = [1..30, 1..20, 0..35].map(|range| random.random_range(range));
+            let picture = Array2::from_shape_simple_fn((height, width), || random.random_range(-1.0..1.0));
+            let wanted = Array2::from_shape_fn((height, width), |(y, x)| {
+                let window = picture.slice(s![y.saturating_sub(radius)..height.min(y + radius + 1), x]);
+                window.fold(f32::MIN, |most, &value| most.max(value))
+            });
+            assert_eq!(brightest_down(&picture, radius), wanted);
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Makes cut-out strokes look like MNIST's: as wide, fitted to 20×20, and centred by mass in 28×28.
 
-use super::filter::stroke_width;
+use super::filter::{above, quantile, stroke_width};
 use crate::data::{Digit, resize};
 use crate::engine::Warper;
 use ndarray::{Array2, s};
@@ -41,7 +41,7 @@ fn fitted(strokes: &Array2<f32>, side: f32) -> Array2<f32> {
 fn widened(strokes: &Array2<f32>, radius: f32) -> Array2<f32> {
     let fine = fitted(strokes, BOX * FINE);
     // Shrinking makes a hair-thin stroke pale, so its ink is measured against the darkest there is.
-    let full = super::filter::quantile(fine.iter().copied().filter(|&ink| ink > 0.05).collect(), 0.7).max(0.05);
+    let full = quantile(above(fine.view(), 0.05), 0.7).max(0.05);
     let reach = radius.ceil() as usize;
     let distance = |(y, x): (usize, usize)| (y.abs_diff(reach) as f32).hypot(x.abs_diff(reach) as f32);
     let pen = Array2::from_shape_fn([2 * reach + 1; 2], |place| (radius + 1.0 - distance(place)).clamp(0.0, 1.0));

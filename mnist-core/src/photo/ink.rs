@@ -1,10 +1,10 @@
 //! Tells ink from paper, whatever their shades and the lighting.
 
-use super::filter::{centrality, closed, quantile, smoothed, stroke_width};
+use super::filter::{above, centrality, closed, quantile, smoothed, stroke_width};
 use super::rules;
 use super::stroke::{self, Stroke, most_prominent};
 use crate::data::resize;
-use ndarray::{Array2, Zip, s};
+use ndarray::{Array1, Array2, Zip, s};
 
 /// Below this share of the paper's brightness, a mark cannot be told from JPEG's ripples.
 const FAINTEST: f32 = 0.01;
@@ -106,18 +106,21 @@ fn ink_is_dark(picture: &Array2<f32>) -> bool {
     let around = |place: usize| (2 * place).saturating_sub(SIDE - 1)..SIDE.min(2 * place + 1);
     let typical = |(y, x)| quantile(small.slice(s![around(y), around(x)]).iter().copied().collect(), 0.5);
     let typical = resize(Array2::from_shape_fn((SIDE, SIDE), typical).view(), picture.dim());
+    // Each pixel is weighed by its edge, so that a broad patch of light does not outweigh a pen.
+    let mut weights = Array2::zeros(picture.dim());
+    weights.slice_mut(s![..-1, ..-1]).assign(&(&picture.slice(s![1.., 1..]) - &picture.slice(s![..-1, ..-1])).abs());
+    let across = Array1::from_shape_fn(picture.ncols(), |x| centrality((0, x), (1, picture.ncols())).powi(2));
+    for (y, mut row) in weights.outer_iter_mut().enumerate() {
+        let down = centrality((y, 0), (picture.nrows(), 1)).powi(2);
+        row.zip_mut_with(&across, |weight, across| *weight *= down * across);
+    }
     let [dark, light] = [1.0, -1.0].map(|sign| {
         let picture = sign * &picture;
-        let paper = closed(&picture, widest_pen(picture.dim()));
-        Zip::indexed(&picture).and(&paper).and(&typical).fold(0.0, |sum, place, pixel, paper, typical| {
-            let depth = paper.min(sign * typical) - pixel;
-            if depth <= 0.0 {
-                return sum;
-            }
-            // Weighed by its edges, so that a broad patch of light does not outweigh a pen.
-            let edge = picture.get((place.0 + 1, place.1 + 1)).map_or(0.0, |next| (next - pixel).abs());
-            sum + (depth * centrality(place, picture.dim())).powi(2) * edge
-        })
+        let mut paper = closed(&picture, widest_pen(picture.dim()));
+        Zip::from(&mut paper).and(&picture).and(&typical).and(&weights).for_each(|paper, pixel, typical, weight| {
+            *paper = weight * (paper.min(sign * typical) - pixel).max(0.0).powi(2);
+        });
+        paper.sum()
     });
     dark >= light
 }
@@ -150,10 +153,11 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<Marks> {
     let sample = |values: &Array2<f32>| {
         Vec::from_iter(values.as_slice().expect("standard layout").iter().step_by(values.len() / 4000 + 1).copied())
     };
-    let shade = 0.6 * quantile(sample(&paper), 0.9);
+    let (papers, inks) = (sample(&paper), sample(&ink));
+    let shade = 0.6 * quantile(papers.clone(), 0.9);
     let [lit, shaded] = [false, true].map(|is_shaded| {
-        let pairs = sample(&paper).into_iter().zip(sample(&ink));
-        Grain::of(pairs.filter(|&(paper, _)| (paper < shade) == is_shaded).map(|(_, ink)| ink).collect())
+        let pairs = papers.iter().zip(&inks);
+        Grain::of(pairs.filter(|&(&paper, _)| (paper < shade) == is_shaded).map(|(_, &ink)| ink).collect())
     });
     // Deep shade is grainier, so more is taken off there.
     let (noise, shaded_floor) = (lit.noise, lit.floor.max(shaded.floor + shaded.noise - lit.noise));
@@ -162,11 +166,11 @@ fn narrower_than(picture: &Array2<f32>, radius: usize) -> Option<Marks> {
     });
     let darkest_within = |ink: &Array2<f32>, part: usize| {
         let [down, across] = [ink.nrows(), ink.ncols()].map(|length| length / part..length - length / part);
-        let marks: Vec<_> = ink.slice(s![down, across]).iter().copied().filter(|&ink| ink > noise / 2.0).collect();
+        let marks = above(ink.slice(s![down, across]), noise / 2.0);
         let few = (ink.len().isqrt() / 8).min(marks.len() / 4);
         let share = 1.0 - few as f64 / marks.len().max(1) as f64;
         // A lone speck is darker than the ripples that JPEG leaves around it.
-        let least = 0.2 * quantile(marks.clone(), 1.0);
+        let least = 0.2 * marks.iter().fold(0.0, |most, &ink| ink.max(most));
         Some(quantile(marks, share).max(least)).filter(|&darkest| darkest > noise)
     };
     // At the very edge there may be something darker than the pen, so it counts only if the middle is blank.

@@ -1,6 +1,7 @@
 //! Erases ruled lines, by following each from row to row: it is thin, long and nearly straight.
 
-use super::filter::{quantile, turned};
+use super::filter::quantile;
+use crate::engine::simd::turned;
 use ndarray::{Array2, s};
 use std::ops::Range;
 

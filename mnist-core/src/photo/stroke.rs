@@ -56,6 +56,9 @@ pub(super) fn find(ink: &Array2<f32>, threshold: f32) -> Vec<Stroke> {
 
 /// Which stroke the picture was most likely taken of: a sharp, large and central one.
 pub(super) fn most_prominent(strokes: &[Stroke], picture: (usize, usize)) -> Option<usize> {
+    if strokes.len() == 1 {
+        return Some(0);
+    }
     let prominence = |stroke: &Stroke| {
         let central = stroke.pixels.iter().map(|&place| centrality(place, picture).sqrt()).sum::<f32>();
         stroke.sharpness * central / stroke.pixels.len() as f32 * if stroke.hugs_edge(picture) { 0.1 } else { 1.0 }
