@@ -1,13 +1,14 @@
 //! Reads and writes whole files. A failed save never damages the file that was there.
 
+use crate::engine::{Team, cores};
 use crate::error::ensure;
 use crate::interrupt::{self, Interruptible};
 use crate::{Error, ErrorKind, Result};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-const BYTES_AT_ONCE: u64 = 1 << 24;
+const BYTES_AT_ONCE: u64 = 1 << 22;
 
 /// Those that are not read are listed too, so that they get their error and are not passed over.
 const PICTURES: [&str; 12] =
@@ -61,11 +62,31 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = open(path)?;
     let length = file.metadata()?.len();
     ensure!(length <= limit, "the file has {length} bytes, past the limit of {limit}");
+    if length > BYTES_AT_ONCE {
+        return read_on_all_cores(path, length);
+    }
     let mut bytes = Vec::with_capacity(length as usize);
     let mut file = file.take(limit);
     while file.by_ref().take(BYTES_AT_ONCE).read_to_end(&mut bytes)? > 0 {
         interrupt::check()?;
     }
+    Ok(bytes)
+}
+
+/// Most of the time goes to touching fresh memory, which the cores can share.
+fn read_on_all_cores(path: &Path, length: u64) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; length as usize];
+    let mut parts = Vec::from_iter(bytes.chunks_mut(BYTES_AT_ONCE as usize).map(|part| (part, Ok(()))));
+    let read_part = |number: usize, part: &mut [u8]| -> Result<()> {
+        interrupt::check()?;
+        let mut file = open(path)?;
+        file.seek(io::SeekFrom::Start(number as u64 * BYTES_AT_ONCE))?;
+        Ok(file.read_exact(part)?)
+    };
+    Team::with(cores().min(parts.len()), |team| {
+        team.for_each(&mut parts, |number, (part, result)| *result = read_part(number, part));
+    });
+    parts.into_iter().try_for_each(|(_, result)| result)?;
     Ok(bytes)
 }
 

@@ -2,6 +2,7 @@
 
 use super::bytes::take;
 use crate::Result;
+use crate::engine::{Team, cores};
 use crate::error::{bail, ensure};
 
 /// The most numbers in one file.
@@ -201,18 +202,24 @@ impl Numbers {
         }
     }
 
-    pub fn append(&mut self, other: Self) {
-        *self = match (std::mem::take(self), other) {
-            (Self::Bytes(mut bytes), Self::Bytes(more)) => {
-                bytes.extend(more);
-                Self::Bytes(bytes)
-            }
-            (numbers, more) => {
-                let mut floats = numbers.into_floats();
-                floats.extend(more.into_floats());
-                Self::Floats(floats)
-            }
-        };
+    /// One after another.
+    pub fn concat(parts: Vec<Self>) -> Self {
+        if parts.iter().any(|part| matches!(part, Self::Floats(_))) {
+            let mut floats = Vec::with_capacity(parts.iter().map(Self::len).sum());
+            parts.into_iter().for_each(|part| floats.extend(part.into_floats()));
+            return Self::Floats(floats);
+        }
+        let mut bytes = vec![0; parts.iter().map(Self::len).sum()];
+        let mut rest = &mut bytes[..];
+        let mut parts = Vec::from_iter(parts.into_iter().map(|part| (rest.split_off_mut(..part.len()), part)));
+        Team::with(cores().min(parts.len()), |team| {
+            team.for_each(&mut parts, |_, (place, part)| {
+                if let (Some(place), Self::Bytes(part)) = (place, std::mem::take(part)) {
+                    place.copy_from_slice(&part);
+                }
+            });
+        });
+        Self::Bytes(bytes)
     }
 
     pub fn into_floats(self) -> Vec<f32> {

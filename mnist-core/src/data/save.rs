@@ -46,16 +46,21 @@ impl Dataset {
 
     /// A row for each image, after its label if those are given.
     fn table(&self, labels: Option<&[u8]>) -> Array {
-        let (size, mut numbers) = (self.pixels_per_image(), Numbers::default());
-        for index in 0..self.len() {
-            labels.iter().for_each(|labels| numbers.push(labels[index].into()));
-            match self.pixels() {
-                Pixels::Bytes(bytes) => numbers.append(Numbers::Bytes(bytes[index * size..][..size].into())),
-                Pixels::Floats(floats) => {
-                    floats[index * size..][..size].iter().for_each(|pixel| numbers.push(pixel * 255.0))
-                }
+        let (size, label) = (self.pixels_per_image(), |index: usize| labels.map_or(&[][..], |all| &all[index..=index]));
+        let numbers = match self.pixels() {
+            Pixels::Bytes(bytes) => {
+                let rows = bytes.chunks(size).enumerate().flat_map(|(index, image)| [label(index), image]);
+                Numbers::Bytes(Vec::from_iter(rows).concat())
             }
-        }
+            Pixels::Floats(floats) => {
+                let mut numbers = Numbers::default();
+                for (index, image) in floats.chunks(size).enumerate() {
+                    label(index).iter().for_each(|&label| numbers.push(label.into()));
+                    image.iter().for_each(|pixel| numbers.push(pixel * 255.0));
+                }
+                numbers
+            }
+        };
         Array { shape: vec![self.len(), numbers.len() / self.len()], numbers, ..Array::default() }
     }
 

@@ -102,15 +102,16 @@ impl Table<'_> {
         check_images(shape[0])?;
         ensure!(shape[0] * shape[1] <= MOST_VALUES, "the table has more than the limit of {MOST_VALUES} numbers");
         let mut first_line = 1 + count_lines(&self.text[..start]);
+        let mut numbers = Vec::new();
         for rows in parts {
-            array.numbers.append(rows.numbers);
+            numbers.push(rows.numbers);
             array.lines.extend(rows.lines.iter().map(|line| first_line + line));
             first_line += rows.line_count;
             for (text, column) in rows.texts.into_iter().zip((0..array.texts.len()).cycle()) {
                 array.texts[column].1.push(text);
             }
         }
-        Ok(Array { shape, ..array })
+        Ok(Array { shape, numbers: Numbers::concat(numbers), ..array })
     }
 
     /// Visits each row that is not blank, with where it starts, until the visit breaks off.
