@@ -164,7 +164,7 @@ impl Model {
             sums.reshape_like(weights, batch.images);
             batch.q.multiply(weights, sums);
             if self.paper() != 0.0 {
-                sums.add_to_rows(&weights.total(self.paper()));
+                weights.total(self.paper()).add_to_each(sums.values_mut());
             }
             sums.copy_to(&mut pass.z[0], self.rest.layers[0].nodes());
         }

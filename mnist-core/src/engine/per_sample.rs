@@ -100,7 +100,7 @@ impl PerSample {
         team.for_each(&mut model.first.0, |_, weights| {
             let mut c = weights.with_rows(1);
             c.copy_from(steps.rows.values(), width, 1.0);
-            weights.add_to_rows(&c);
+            c.add_to_each(weights.values_mut());
         });
         metrics
     }

@@ -4,7 +4,7 @@ use super::gradient::{Gradient, Piece};
 use super::model::Model;
 use super::objective::{Metrics, Objective};
 use super::per_sample::PerSample;
-use super::simd::{Team, vectorised};
+use super::simd::{Slab, Team, vectorised};
 use crate::Result;
 use crate::error::ensure;
 use crate::network::Loss;
@@ -14,7 +14,7 @@ use crate::train::line_search::{Position, Search};
 pub(super) struct Stepper {
     method: Method,
     /// The optimiser's running means.
-    memory: [Vec<f32>; 2],
+    memory: [Slab; 2],
     pub batch: usize,
     pub step: usize,
     pub steps: usize,

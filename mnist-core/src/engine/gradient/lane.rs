@@ -3,7 +3,7 @@
 use crate::engine::model::{Model, Scratch};
 use crate::engine::objective::{LabelledBatch, Metrics, Objective};
 use crate::engine::pass::Pass;
-use crate::engine::simd::{Slab, add_to_rows};
+use crate::engine::simd::Slab;
 
 pub(super) struct Lane {
     /// It may have no room for the first layer's. That is then found later, from `parts`.
@@ -98,7 +98,7 @@ impl Part {
     fn add_gradient(&self, slab: usize, first_row: usize, gradient: &mut [f32]) {
         self.labelled.batch.q.add_transposed_product(first_row, &self.deltas[slab], gradient);
         if let Some(row) = self.paper_rows.get(slab) {
-            add_to_rows(gradient, row.values().into());
+            row.add_to_each(gradient);
         }
     }
 }

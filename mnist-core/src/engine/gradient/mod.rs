@@ -19,13 +19,16 @@ const LEAST_WITH_FIRST: usize = 512;
 const MOST_WAITING: usize = 4096;
 /// The most floats that the lanes' gradients may hold together.
 const LANE_MEMORY: usize = 1 << 26;
-/// What one core steps at a time: this many rows of the first layer, or this many other parameters.
-const ROWS: usize = 32;
+/// The most parameters that one core steps at a time: 64 rows of the widest slab.
 const PIECE: usize = 4096;
 
 pub(super) struct Gradient {
     lanes: Vec<Lane>,
 }
+
+/// Room for a piece's gradient, in whole cache lines.
+#[repr(align(64))]
+struct Room([f32; PIECE]);
 
 /// Some parameters, their gradient, and the optimiser's two numbers for each.
 pub(super) struct Piece<'a> {
@@ -88,21 +91,23 @@ impl Gradient {
         &self,
         objective: &Objective,
         model: &mut Model,
-        memory: &mut [Vec<f32>; 2],
+        memory: &mut [Slab; 2],
         team: &Team,
         apply: &(dyn Fn(&mut Piece<'_>, &[f32]) + Sync),
     ) {
         let (count, weight_runs) = (model.parameter_count(), model.weight_runs());
         let widths: Vec<_> = model.first.0.iter().map(Slab::width).collect();
         let mut unused = memory.each_mut().map(|memory| {
-            memory.resize(count, 0.0);
-            &mut memory[..]
+            memory.grow(count);
+            memory.values_mut()
         });
+        // More cores need more jobs to share.
+        let rows = if self.lanes.len() > 4 { 32 } else { 64 };
         let mut jobs: Vec<Vec<Piece<'_>>> = Vec::new();
         for (run, parameters) in model.parameters_mut().enumerate() {
             // Some rows of the first layer are one job, across all the slabs.
             let width = widths.get(run);
-            let length = width.map_or(PIECE, |width| ROWS * width);
+            let length = width.map_or(PIECE, |width| rows * width);
             for (index, parameters) in parameters.chunks_mut(length).enumerate() {
                 let memory =
                     unused.each_mut().map(|unused| unused.split_off_mut(..parameters.len()).expect("one each"));
@@ -115,14 +120,14 @@ impl Gradient {
         }
         let lanes: Vec<Vec<_>> = self.lanes.iter().map(|lane| lane.gradient.parameters().collect()).collect();
         team.for_each(&mut jobs, |number, pieces| {
-            let mut room = Slab::flat(pieces.iter().map(|piece| piece.parameters.len()).max().unwrap_or(0));
+            let mut room = Room([0.0; PIECE]);
             for (index, piece) in pieces.iter_mut().enumerate() {
-                let gradient = &mut room.values_mut()[..piece.parameters.len()];
+                let gradient = &mut room.0[..piece.parameters.len()];
                 if index > 0 {
                     gradient.fill(0.0);
                 }
                 if piece.run < widths.len() {
-                    self.lanes.iter().for_each(|lane| lane.add_first_gradient(piece.run, number * ROWS, gradient));
+                    self.lanes.iter().for_each(|lane| lane.add_first_gradient(piece.run, number * rows, gradient));
                 }
                 for lane in lanes.iter().filter(|lane| !lane[piece.run].is_empty()) {
                     add_scaled(gradient, 1.0, &lane[piece.run][piece.start..][..piece.parameters.len()]);
@@ -148,7 +153,6 @@ impl Gradient {
     pub fn sum_of_lanes(&self, objective: &Objective, model: &mut Model, team: &Team) -> Vec<f32> {
         let mut memory = Default::default();
         self.apply(objective, model, &mut memory, team, &|piece, gradient| piece.memory[0].copy_from_slice(gradient));
-        let [gradient, _] = memory;
-        gradient
+        memory[0].values()[..model.parameter_count()].to_vec()
     }
 }

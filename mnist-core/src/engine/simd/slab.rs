@@ -1,6 +1,6 @@
 //! A matrix cut into narrow strips, for the sparse products: a strip's row fits in registers, and a strip suits one core.
 
-use super::{add_to_rows, add_weighted_rows, transpose, vectorised};
+use super::{add_weighted_rows, transpose, vectorised};
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 use std::ops::Range;
 
@@ -67,7 +67,7 @@ impl Slab {
         Self::zeros(1, 0..length)
     }
 
-    /// Makes a flat slab at least this long. The values are then arbitrary.
+    /// Makes a flat slab at least this long. If it grows, it is all zeros.
     pub fn grow(&mut self, length: usize) {
         if self.rows * self.width() < length || self.storage.is_empty() {
             *self = Self::flat(length);
@@ -140,9 +140,14 @@ impl Slab {
         total
     }
 
-    /// Adds a slab of one row to every row.
-    pub fn add_to_rows(&mut self, row: &Slab) {
-        add_to_rows(self.values_mut(), row.values().into());
+    /// Adds this slab of one row to each of some rows like it.
+    pub fn add_to_each(&self, rows: &mut [f32]) {
+        vectorised!(for (number, own) in self.values().as_chunks::<LINE>().0.iter().copied().enumerate() {
+            for row in rows.chunks_exact_mut(self.width()) {
+                let line = &mut row.as_chunks_mut::<LINE>().0[number];
+                *line = std::array::from_fn(|lane| line[lane] + own[lane]);
+            }
+        });
     }
 
     #[inline(always)]
