@@ -4,9 +4,11 @@ import argparse
 import functools
 import math
 import os
+import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Callable
@@ -58,11 +60,15 @@ let score: Score = run.network.score(&test)?;
 run.figure().above(score.figure())"""
 
 
-def last_line(command: list[str]) -> list[str]:
+def output(command: list[str]) -> list[str]:
     # These pin OpenBLAS to an older processor, which would slow the peer.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     done = subprocess.run(command, cwd=NOTEBOOKS, env=environment, stdout=subprocess.PIPE, text=True, check=True)
-    return done.stdout.splitlines()[-1].split()
+    return done.stdout.splitlines()
+
+
+def last_line(command: list[str]) -> list[str]:
+    return output(command)[-1].split()
 
 
 def cell_seconds(kernel: Kernel, code: str, is_good: Callable[[Outcome], bool] = lambda outcome: outcome.ok) -> float:
@@ -138,13 +144,34 @@ def row(workload: str) -> str:
     )
 
 
+def features() -> None:
+    """Each feature's time in a program, and as a cell, on few images and on many."""
+    lines = output(["cargo", "bench", "-q", "--bench", "features"])
+    timed = [line.split(" ", 2) for line in lines]
+    source = (NOTEBOOKS.parent / "mnist-core/benches/features.rs").read_text()
+    lets, works = re.findall(r"^    (let \w+: .*)", source, re.M), re.findall(r"^    time!\((.*)\);", source, re.M)
+    cells = []
+    with Kernel() as kernel, tempfile.TemporaryDirectory() as folder:
+        cell_seconds(kernel, f'{PRELUDE}\nlet folder: std::path::PathBuf = r"{folder}".into();')
+        for images in dict.fromkeys(images for images, _, _ in timed):
+            cell_seconds(kernel, "\n".join([f"let images: usize = {images};", *lets]))
+            cells += [cell_seconds(kernel, f"let _ = std::hint::black_box({work});") for work in works]
+    print("| feature | few images: program | cell | many: program | cell |\n|---|---|---|---|---|")
+    for few, work in enumerate(works):
+        times = [seconds for k in (few, few + len(works)) for seconds in (float(timed[k][1]), cells[k])]
+        escaped = work.replace("|", "\\|")
+        print(f"| `{escaped}` | {' | '.join(f'{seconds:.3f} s' for seconds in times)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="cargo lab bench", description=__doc__)
     parser.add_argument(
-        "workloads", nargs="*", help=f"headline (the default), wide, shapes, or any of: {' '.join(WORKLOADS)}"
+        "workloads", nargs="*", help=f"headline (the default), wide, shapes, features, or any of: {' '.join(WORKLOADS)}"
     )
     groups = {"headline": list(HEADLINE), "wide": list(WIDE), "shapes": list(SHAPES)}
     chosen = [name for word in parser.parse_args().workloads or ["headline"] for name in groups.get(word, [word])]
+    if chosen == ["features"]:
+        return features()
     if unknown := set(chosen) - set(WORKLOADS):
         parser.error(f"no such workload: {', '.join(unknown)}")
     print("| workload | mnist-core | test accuracy | peer | ratio |\n|---|---|---|---|---|")
