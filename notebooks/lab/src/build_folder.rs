@@ -28,6 +28,7 @@ impl Stage {
     }
 }
 
+#[derive(Clone)]
 pub struct BuildFolder(pub PathBuf);
 
 impl BuildFolder {
@@ -44,6 +45,11 @@ impl BuildFolder {
     /// The kernel's package.
     pub fn cells(&self) -> PathBuf {
         self.0.join("cells")
+    }
+
+    /// The code that the kernel compiled last.
+    pub fn cell_source(&self) -> PathBuf {
+        self.cells().join("src/lib.rs")
     }
 
     /// The standard library's source, for the kernel's analyser.

@@ -15,6 +15,7 @@ pub enum Signal {
     Full,
 }
 
+#[derive(Clone)]
 pub struct Signals(PathBuf);
 
 impl Signals {

@@ -5,6 +5,7 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 from helpers import LOAD, run
 from rust_kernel import PRELUDE, Kernel
@@ -57,3 +58,14 @@ def test_a_kernel_killed_in_mid_build_starts_again():
     with Kernel() as kernel:
         run(kernel, PRELUDE)
         assert run(kernel, "Dataset::mnist_test()?.len()") == "10000"
+
+
+def test_a_cell_is_compiled_before_cargo_asks(kernel):
+    run(kernel, "kept")
+    compiler = run(kernel, 'print!("{}", include_str!("/proc/self/status"));')
+    parent = re.search(r"PPid:\s*(\d+)", compiler)[1]
+    assert Path(f"/proc/{parent}/cmdline").read_text().split("\0")[1] == "kernel"
+
+
+def test_a_cell_sees_cargos_variables(kernel):
+    assert run(kernel, "kept") and run(kernel, 'option_env!("CARGO_CRATE_NAME")') == 'Some("ctx")'

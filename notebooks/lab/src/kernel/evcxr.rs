@@ -5,6 +5,7 @@ use super::pipes::Pipes;
 use super::pool;
 use super::sockets::{Connection, Outlet, Sockets};
 use crate::build_folder::{BuildFolder, RUSTFLAGS};
+use crate::compiler::HeadStart;
 use crate::places::Places;
 use crate::signals::Signals;
 use crate::system::Family;
@@ -27,6 +28,7 @@ pub struct Evcxr {
     pub signals: Signals,
     control: Outlet,
     folder: BuildFolder,
+    head_start: Option<HeadStart>,
     is_library_hidden: bool,
     is_pinned: bool,
     process: Child,
@@ -65,6 +67,7 @@ impl Evcxr {
             pipes,
             signals,
             folder,
+            head_start: None,
             is_library_hidden: true,
             is_pinned: false,
             process,
@@ -84,12 +87,18 @@ impl Evcxr {
         was_hidden
     }
 
-    /// Readies the build folder for this code.
-    pub fn prepare(&mut self, places: &Places, code: &str) -> Result<()> {
+    /// Readies the build folder for this request.
+    pub fn prepare(&mut self, places: &Places, request: &Message) -> Result<()> {
+        let code = request.text("code");
+        self.head_start = None;
         if code.contains(":dep") && !std::mem::replace(&mut self.is_pinned, true) {
             self.folder.pin_versions(places)?;
         }
-        pool::top_up(places, &self.folder)
+        pool::top_up(places, &self.folder)?;
+        if request.kind() == "execute_request" && !code.starts_with(':') {
+            self.head_start = Some(HeadStart::begin(&self.folder, &self.signals)?);
+        }
+        Ok(())
     }
 
     pub fn has_ended(&mut self) -> bool {
@@ -103,7 +112,7 @@ impl Evcxr {
 
     /// A line of the code that the kernel compiled last, counting from 1.
     pub fn compiled_line(&self, number: usize) -> Option<String> {
-        let code = fs::read_to_string(self.folder.cells().join("src/lib.rs")).ok()?;
+        let code = fs::read_to_string(self.folder.cell_source()).ok()?;
         code.lines().nth(number.checked_sub(1)?).map(String::from)
     }
 }

@@ -166,7 +166,7 @@ impl Relay {
     fn ask(&mut self, kind: &str, content: Value, on_begin: &mut dyn FnMut(&Evcxr)) -> Result<Answer> {
         let State::Listening(evcxr) = &mut self.evcxr else { bail!("the kernel has not started") };
         let request = Message::new(kind, content);
-        evcxr.prepare(&self.places, request.text("code"))?;
+        evcxr.prepare(&self.places, &request)?;
         evcxr.shell.send(&request);
         let (mut answer, mut is_idle, mut half_done) = (Answer::default(), false, None);
         while answer.reply.is_null() || !is_idle {

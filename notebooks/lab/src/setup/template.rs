@@ -41,7 +41,7 @@ pub fn build(places: &Places, toolchain: &Toolchain) -> Result<()> {
     let core = serde_json::to_string(&places.core().canonicalize()?)?;
     let package = format!("[package]\nname = \"ctx\"\nedition = \"2024\"\n[dependencies]\nmnist-core.path = {core}\n");
     files::write(&template.cells().join("Cargo.toml"), &package)?;
-    files::write(&template.cells().join("src/lib.rs"), "")?;
+    files::write(&template.cell_source(), "")?;
     template.pin_versions(places)?;
     let commands = &mut [cell_library, cargo("build", toolchain, &template)?];
     step::run(places, "Building", NAME, "a minute or two", commands)?;
