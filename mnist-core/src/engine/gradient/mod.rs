@@ -17,7 +17,7 @@ const LEAST_PER_LANE: usize = 48;
 const LEAST_WITH_FIRST: usize = 512;
 /// The most images of a batch that may wait for the first layer's gradient.
 const MOST_WAITING: usize = 4096;
-/// The most floats that the lanes' gradients may hold together.
+/// The most floats that the lanes may hold together, for their gradients and their passes.
 const LANE_MEMORY: usize = 1 << 26;
 /// The most parameters that one core steps at a time: 64 rows of the widest slab.
 const PIECE: usize = 4096;
@@ -42,17 +42,18 @@ pub(super) struct Piece<'a> {
 impl Gradient {
     /// If it `repeats`, every call has the same inputs.
     pub fn new(model: &Model, batch: usize, repeats: bool) -> Self {
-        // The first layer has nearly all the weights. Unless the batch is large, no lane holds a copy of its gradient.
-        let has_first = batch > MOST_WAITING;
+        let (first_nodes, all_nodes) = (model.rest.layers[0].nodes(), model.rest.sizes().iter().sum::<usize>());
         let later: usize = model.rest.layers.iter().map(|layer| layer.weights.len()).sum();
-        let per_image = 3000 + 30 * model.rest.layers[0].nodes() + later / 10;
+        // The first layer has nearly all the weights. Unless the batch is large, no lane holds a copy of its gradient.
+        let has_first = batch > MOST_WAITING.min(LANE_MEMORY / first_nodes);
         let least = match (has_first, model.stages.is_empty()) {
             (true, _) => LEAST_WITH_FIRST,
             (false, false) => LEAST_CONVOLVED,
             // Clearing and adding up the later layers' gradient should be under a twentieth of a lane's work.
-            (false, true) => LEAST_PER_LANE.max(20 * later / per_image),
+            (false, true) => LEAST_PER_LANE.max(20 * later / (3000 + 30 * first_nodes + later / 10)),
         };
-        let most = LANE_MEMORY / if has_first { model.parameter_count() } else { later + 1 };
+        let gradient = if has_first { model.parameter_count() } else { later };
+        let most = LANE_MEMORY / (gradient + 4 * model.images_per_step() * all_nodes);
         let count = (batch / least).min(most).clamp(1 + usize::from(batch >= 32), MOST_LANES);
         // A power of two shares out evenly between cores.
         Self { lanes: (0..1 << count.ilog2()).map(|_| Lane::new(model, has_first, repeats)).collect() }
