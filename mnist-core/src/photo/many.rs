@@ -1,7 +1,7 @@
 //! Many pictures at once, for a folder or an archive.
 
 use super::{Stages, decode, shades};
-use crate::engine::simd::{Team, cores};
+use crate::engine::{Team, cores};
 use crate::files::{Entry, Source};
 use crate::{Error, Result, interrupt};
 use ndarray::Array2;

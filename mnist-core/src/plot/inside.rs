@@ -123,7 +123,11 @@ impl Network {
             Ok(self.imagine(label as u8)?.image(2.0 * SMALL).captioned(caption_of(&self.class_names, label), CENTRED))
         };
         let tiles = (0..self.classes().min(MOST_IN_GALLERY)).map(tile).collect::<Result<_>>()?;
-        Ok(Figure::grid(tiles, 5, 6.0).titled("The network run backwards from each label"))
+        let title = match self.convolutions.is_empty() {
+            true => "The network run backwards from each label",
+            false => "Ink added wherever it speaks for the label",
+        };
+        Ok(Figure::grid(tiles, 5, 6.0).titled(title))
     }
 
     /// Which pixels spoke for the answer, and which for the runner-up.
