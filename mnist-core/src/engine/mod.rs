@@ -2,6 +2,7 @@
 //!
 //! The rest of the crate needs four things of it: [`Trainer`], [`Gradients`], [`outputs`] and [`Probe`].
 
+mod batch;
 mod convolved;
 mod float;
 mod gradient;

@@ -1,6 +1,7 @@
 //! What a network is shown, and how its outputs are measured.
 
-use super::model::{Batch, Intake, Model};
+use super::batch::{Batch, Intake};
+use super::model::Model;
 use super::pass::{Dropout, Pass};
 use super::simd::{Team, dot, precise_sum, vectorised};
 use crate::Result;

@@ -1,7 +1,8 @@
 //! What the engine can say about a network without training it.
 
+use super::batch::Batch;
 use super::gradient::Gradient;
-use super::model::{Batch, Model, Scratch};
+use super::model::{Model, Scratch};
 use super::objective::{LabelledBatch, Metrics, Objective};
 use super::pass::Pass;
 use super::simd::{Team, multiply_transposed};

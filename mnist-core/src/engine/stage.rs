@@ -216,10 +216,10 @@ impl Stage {
         let weights = self.weights.values().chunks_exact(filter_length).take(layout.output.0);
         let gradients = gradient.weights.values_mut().chunks_exact_mut(filter_length);
         for (filter, (weights, gradient)) in weights.zip(gradients).enumerate() {
-            filters::add_patches(geometry, (&maps.wins, filter), x, gradient);
+            filters::add_patches(geometry, maps.wins.of(filter), x, gradient);
             layout.padding.iter().for_each(|&place| gradient[place] = 0.0);
             if let Some(errors) = &mut input_errors {
-                filters::add_filter(geometry, (&maps.wins, filter), weights, errors);
+                filters::add_filter(geometry, maps.wins.of(filter), weights, errors);
             }
         }
     }

@@ -70,8 +70,16 @@ fn convolutional_recipes() -> impl Iterator<Item = (Recipe, (usize, usize))> {
 
 #[test]
 fn convolutions_are_the_definitions() {
-    for (index, (recipe, (height, width))) in convolutional_recipes().enumerate() {
-        let count = if index == 6 { 139 } else { 1 + index % 11 };
+    // Later stages of 5×5 have a form of their own, and a large batch keeps its gradient in another way.
+    let staged = |filters: &[usize]| Recipe::fast().convolution(filters).filter_size(5).hidden(&[70]);
+    let chosen = [
+        (staged(&[3, 35]), (28, 36), 3),
+        (staged(&[24, 13]), (21, 20), 300),
+        (staged(&[16, 32, 5]), (36, 39), 2),
+        (staged(&[2]), (8, 9), 4200),
+    ];
+    let seeded = convolutional_recipes().enumerate().map(|(index, (recipe, size))| (recipe, size, 1 + index % 11));
+    for (recipe, (height, width), count) in seeded.chain(chosen) {
         // A pool whose sums are equal but for rounding has no one winner, so the ink is given a grain.
         let mut random = SmallRng::seed_from_u64(0);
         let data = Dataset::mnist_test().unwrap().first(count).resized(height, width).unwrap();

@@ -71,7 +71,7 @@ pub(super) fn quantile(mut values: Vec<f32>, share: f64) -> f32 {
 /// A stroke's area over half its outline.
 pub(super) fn stroke_width(ink: &Array2<f32>) -> f32 {
     let mut framed = Array2::zeros((ink.nrows() + 2, ink.ncols() + 2));
-    framed.slice_mut(s![1..-1, 1..-1]).assign(ink);
+    framed.slice_mut(s![1..=ink.nrows(), 1..=ink.ncols()]).assign(ink);
     let [a, b, c, d] = [s![..-1, ..-1], s![..-1, 1..], s![1.., ..-1], s![1.., 1..]].map(|part| framed.slice(part));
     let slope = |falling: f32, rising: f32| ((falling * falling + rising * rising) / 2.0).sqrt();
     let outline = Zip::from(a).and(b).and(c).and(d).map_collect(|a, b, c, d| slope(d - a, b - c)).sum();

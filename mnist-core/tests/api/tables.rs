@@ -186,3 +186,12 @@ fn sideways_and_inverted_digits_are_noticed() {
     let oblong = data.resized(9, 14).unwrap();
     assert_eq!(oblong.transposed().digit(3).unwrap().pixels, oblong.digit(3).unwrap().pixels.t());
 }
+
+/// It is read, parsed and joined in parts, on all cores.
+#[test]
+fn a_large_table_keeps_its_order() {
+    let scratch = Scratch::new();
+    TEST.save(scratch.path("test.csv")).unwrap();
+    let loaded = Dataset::load(scratch.path("test.csv")).unwrap();
+    assert!(loaded.labels() == TEST.labels() && loaded.images() == TEST.images());
+}

@@ -9,6 +9,7 @@ pub(crate) struct Images {
     rows: usize,
     /// The rows, `TOGETHER` at a time. Any further ones are spare.
     parts: Vec<Sparse>,
+    /// Up to `TOGETHER` whole rows, on their way there.
     scratch: Slab,
 }
 

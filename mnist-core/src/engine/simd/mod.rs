@@ -2,11 +2,14 @@
 //!
 //! Everything here is behind safe functions on slices. The instruction set is chosen at run time.
 
+#![expect(clippy::needless_range_loop, reason = "loops over constant ranges unroll, so their arrays become registers")]
+
 mod bytes;
 mod dense;
 pub(crate) mod filters;
 mod functions;
 mod images;
+mod pass_back;
 mod slab;
 mod small;
 mod sparse;
@@ -22,8 +25,9 @@ pub(crate) use dense::{
 };
 pub(crate) use functions::{exp, ln_1p};
 pub(crate) use images::Images;
+pub(crate) use pass_back::pass_back;
 pub(crate) use slab::{Slab, Slabs};
-pub(crate) use square::{lanes, pass_back, transpose, turned};
+pub(crate) use square::{transpose, turned};
 pub(crate) use team::{Team, cores};
 
 use fearless_simd::{Level, prelude::*};
@@ -59,7 +63,15 @@ macro_rules! vectorised {
 
 pub(crate) use {dispatch, vectorised};
 
-/// Whether a vector is a whole cache line. AVX-512's registers hold four times as much as any other set's.
+/// Floats in one of the processor's vectors.
+pub(crate) fn lanes() -> usize {
+    fn of<S: Simd>(_: S) -> usize {
+        S::f32s::LEN
+    }
+    dispatch!(simd => of(simd))
+}
+
+/// Whether a vector is a whole cache line. That is AVX-512, whose registers hold four times as much as any other set's.
 #[inline(always)]
 fn holds_a_line<S: Simd>(_: S) -> bool {
     S::f32s::LEN == 16

@@ -41,6 +41,7 @@ pub(super) fn product(
     dispatch!(simd => product.add_to(simd, c));
 }
 
+/// Whether it lies row after row or column after column, with no axis reversed.
 fn is_forwards(matrix: ArrayView2<'_, f32>) -> bool {
     matrix.is_standard_layout() || matrix.t().is_standard_layout()
 }

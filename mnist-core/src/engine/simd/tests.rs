@@ -90,6 +90,22 @@ fn sparse_products_match_float64() {
 }
 
 #[test]
+fn bytes_give_what_their_floats_give() {
+    let rng = &mut SmallRng::seed_from_u64(5);
+    for _ in 0..40 {
+        let (rows, pixels) = (rng.random_range(1..150), rng.random_range(1..90));
+        let bytes = random(rng, (rows, pixels), 0.2).mapv(|value| (255.0 * value.abs()) as u8);
+        let (weights, mut images) = (random(rng, (20, pixels), 1.0), Images::default());
+        images.fill_from_bytes(&Vec::from_iter(bytes.as_slice().unwrap().chunks(pixels)), 0.004);
+        let slab = &Slabs::from_weights(&weights).0[0];
+        let mut sums = slab.with_rows(rows);
+        images.multiply(slab, &mut sums);
+        let wanted = product(bytes.mapv(|byte| 0.004 * f32::from(byte)).view(), weights.t());
+        assert_close(&flat(&sums.view().to_owned()), &flat(&wanted));
+    }
+}
+
+#[test]
 fn turning_matches_ndarray() {
     let rng = &mut SmallRng::seed_from_u64(4);
     for shape in ndarray::indices((36, 36)) {

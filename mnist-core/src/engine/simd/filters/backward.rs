@@ -16,6 +16,13 @@ pub(crate) struct Wins {
     ends: Vec<usize>,
 }
 
+/// One filter's wins.
+#[derive(Clone, Copy)]
+pub(crate) struct Won<'a> {
+    patches: &'a [f32],
+    deltas: &'a [f32],
+}
+
 impl Wins {
     /// Makes room for this many pools, and forgets the old ones.
     pub fn start(&mut self, geometry: &Geometry, pools: usize) {
@@ -49,11 +56,17 @@ impl Wins {
         }
     }
 
-    #[inline(always)]
-    fn of(&self, filter: usize) -> impl Iterator<Item = (usize, f32)> {
+    pub fn of(&self, filter: usize) -> Won<'_> {
         let own = filter * self.room..self.ends[filter];
-        let patches = self.patches[own.clone()].iter().map(|patch| patch.to_bits() as usize);
-        patches.zip(self.deltas[own].iter().copied())
+        Won { patches: &self.patches[own.clone()], deltas: &self.deltas[own] }
+    }
+}
+
+impl Won<'_> {
+    /// Where each patch starts, and its δ.
+    #[inline(always)]
+    fn each(self) -> impl Iterator<Item = (usize, f32)> {
+        self.patches.iter().map(|patch| patch.to_bits() as usize).zip(self.deltas.iter().copied())
     }
 }
 
@@ -86,43 +99,37 @@ pub(crate) fn add_places(geometry: &Geometry, deltas: &[f32], gradient: &mut [f3
 }
 
 /// For one filter: gradient += Σ δ × the patch that won it.
-pub(crate) fn add_patches(geometry: &Geometry, wins: (&Wins, usize), x: &[f32], gradient: &mut [f32]) {
+pub(crate) fn add_patches(geometry: &Geometry, won: Won<'_>, x: &[f32], gradient: &mut [f32]) {
     #[inline(always)]
-    fn with<S: Simd>(simd: S, geometry: &Geometry, wins: (&Wins, usize), x: &[f32], gradient: &mut [f32]) {
+    fn with<S: Simd>(simd: S, geometry: &Geometry, won: Won<'_>, x: &[f32], gradient: &mut [f32]) {
         if geometry.vector_length == S::f32s::LEN {
-            in_parts(simd, geometry, wins, &mut AddPatches::<S::f32s> { x, gradient, vector: PhantomData });
+            in_parts(simd, geometry, won, &mut AddPatches::<S::f32s> { x, gradient, vector: PhantomData });
         } else {
-            in_parts(simd, geometry, wins, &mut AddPatches::<f32x8<S>> { x, gradient, vector: PhantomData });
+            in_parts(simd, geometry, won, &mut AddPatches::<f32x8<S>> { x, gradient, vector: PhantomData });
         }
     }
-    dispatch!(simd => with(simd, geometry, wins, x, gradient));
+    dispatch!(simd => with(simd, geometry, won, x, gradient));
 }
 
 /// For one filter: each winning patch's error += δ × the filter. Its rows are whole vectors.
-pub(crate) fn add_filter(geometry: &Geometry, wins: (&Wins, usize), filter: &[f32], error: &mut [f32]) {
-    dispatch!(simd => in_parts(simd, geometry, wins, &mut AddFilter { filter, error }));
+pub(crate) fn add_filter(geometry: &Geometry, won: Won<'_>, filter: &[f32], error: &mut [f32]) {
+    dispatch!(simd => in_parts(simd, geometry, won, &mut AddFilter { filter, error }));
 }
 
 /// Work on `N` runs of `RUN` vectors of a patch, which stay in registers while the wins go by.
 trait Part<S: Simd> {
     /// The runs lie at `starts` in a patch, and begin with vector `first` of a filter.
-    fn take<const N: usize, const RUN: usize>(
-        &mut self,
-        simd: S,
-        first: usize,
-        starts: [usize; N],
-        wins: (&Wins, usize),
-    );
+    fn take<const N: usize, const RUN: usize>(&mut self, simd: S, first: usize, starts: [usize; N], won: Won<'_>);
 }
 
 /// Covers a patch with the largest parts that fit in the registers.
 #[inline(always)]
-fn in_parts<S: Simd>(simd: S, geometry: &Geometry, wins: (&Wins, usize), work: &mut impl Part<S>) {
+fn in_parts<S: Simd>(simd: S, geometry: &Geometry, won: Won<'_>, work: &mut impl Part<S>) {
     let mut done = 0;
     macro_rules! take {
         ($runs:literal, $run:literal) => {
             for part in geometry.vectors[done..].as_chunks::<{ $runs * $run }>().0 {
-                work.take::<$runs, $run>(simd, done, std::array::from_fn(|run| part[run * $run] as usize), wins);
+                work.take::<$runs, $run>(simd, done, std::array::from_fn(|run| part[run * $run] as usize), won);
                 done += part.len();
             }
         };
@@ -147,15 +154,9 @@ struct AddPatches<'a, V> {
 
 impl<S: Simd, V: SimdFloat<S, Element = f32>> Part<S> for AddPatches<'_, V> {
     #[inline(always)]
-    fn take<const N: usize, const RUN: usize>(
-        &mut self,
-        simd: S,
-        first: usize,
-        starts: [usize; N],
-        wins: (&Wins, usize),
-    ) {
+    fn take<const N: usize, const RUN: usize>(&mut self, simd: S, first: usize, starts: [usize; N], won: Won<'_>) {
         let (span, mut sums) = (span(starts, RUN * V::LEN), [[V::splat(simd, 0.0); RUN]; N]);
-        for (patch, delta) in wins.0.of(wins.1) {
+        for (patch, delta) in won.each() {
             let (patch, delta) = (&self.x[patch..patch + span], V::splat(simd, delta));
             for run in 0..N {
                 let values = &patch[starts[run]..starts[run] + RUN * V::LEN];
@@ -181,13 +182,7 @@ struct AddFilter<'a> {
 
 impl<S: Simd> Part<S> for AddFilter<'_> {
     #[inline(always)]
-    fn take<const N: usize, const RUN: usize>(
-        &mut self,
-        simd: S,
-        first: usize,
-        starts: [usize; N],
-        wins: (&Wins, usize),
-    ) {
+    fn take<const N: usize, const RUN: usize>(&mut self, simd: S, first: usize, starts: [usize; N], won: Won<'_>) {
         let (lanes, error) = (S::f32s::LEN, &mut *self.error);
         let (span, mut weights) = (span(starts, RUN * lanes), [[S::f32s::splat(simd, 0.0); RUN]; N]);
         let filter = &self.filter[first * lanes..][..N * RUN * lanes];
@@ -196,7 +191,7 @@ impl<S: Simd> Part<S> for AddFilter<'_> {
                 weights[run][k] = S::f32s::from_slice(simd, &filter[(run * RUN + k) * lanes..][..lanes]);
             }
         }
-        for (patch, delta) in wins.0.of(wins.1) {
+        for (patch, delta) in won.each() {
             let (patch, delta) = (&mut error[patch..patch + span], S::f32s::splat(simd, delta));
             for run in 0..N {
                 let values = &mut patch[starts[run]..starts[run] + RUN * lanes];
