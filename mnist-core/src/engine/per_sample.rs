@@ -24,6 +24,8 @@ pub(super) struct PerSample {
     steps: Steps,
 }
 
+/// One core prepares a block while another learns from the last, so each has cache lines of its own.
+#[repr(align(128))]
 struct Block {
     labelled: LabelledBatch,
     /// qₜ·qₛ
@@ -124,6 +126,8 @@ impl Steps {
         // An image's row holds S₀ q until d replaces it.
         let (width, rows) = (self.rows.width(), self.rows.values_mut());
         sums.iter().for_each(|sums| sums.copy_to(&mut rows[2 * width..], width));
+        // In one sweep, since they come from another core.
+        let (overlaps, ink, targets) = (block.overlaps.values().to_vec(), batch.ink.clone(), &targets.clone());
         self.kept = 1.0;
         pass.resize(network, 1);
         for (t, target) in targets.chunks(network.classes()).enumerate() {
@@ -131,8 +135,8 @@ impl Steps {
             let (earlier, later) = rows.split_at_mut((2 + t) * width);
             let d = &mut later[..width];
             factors.clear();
-            factors.extend([batch.ink[t], paper]);
-            factors.extend_from_slice(&block.overlaps.values()[t * BLOCK..][..t]);
+            factors.extend([ink[t], paper]);
+            factors.extend_from_slice(&overlaps[t * BLOCK..][..t]);
             scale(d, self.kept);
             add_weighted_rows(d, &factors, earlier);
             pass.z[0].copy_from_slice(&d[..nodes]);
@@ -149,7 +153,7 @@ impl Steps {
             d[..nodes].copy_from_slice(&pass.delta[0]);
             scale(d, -rate);
             add_scaled(&mut earlier[..width], paper, d);
-            add_scaled(&mut earlier[width..2 * width], all_paper + batch.ink[t], d);
+            add_scaled(&mut earlier[width..2 * width], all_paper + ink[t], d);
             output_sums.extend_from_slice(pass.output_sums());
             outputs.extend_from_slice(pass.outputs());
         }

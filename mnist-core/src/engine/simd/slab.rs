@@ -27,7 +27,7 @@ impl Slabs {
         let lines = columns.div_ceil(LINE);
         // An even number shares out between two cores.
         let count = if lines <= 2 { 1 } else { lines.div_ceil(MOST_LINES).next_multiple_of(2) };
-        let edge = |slab: usize| columns.min(slab * lines / count * LINE);
+        let edge = |slab: usize| columns.min((slab * lines).div_ceil(count) * LINE);
         Self((0..count).map(|slab| Slab::zeros(rows, edge(slab)..edge(slab + 1))).collect())
     }
 
