@@ -76,14 +76,14 @@ impl PerSample {
 
         let (mut blocks, mut metrics) = (samples.chunks(BLOCK), Metrics::default());
         let mut more = blocks.next().map(|samples| prepare(current, samples)).is_some();
+        // A single slab cannot be shared out, so the core that takes the steps looks after it.
+        let is_shared = sums.len() > 1;
         loop {
             // The last block's update and this block's sums, while each slab is in its core's cache.
-            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).collect();
+            let mut slabs: Vec<_> = model.first.0.iter_mut().zip(sums.iter_mut()).filter(|_| is_shared).collect();
             team.for_each(&mut slabs, |_, (weights, sums)| {
                 if metrics.seen > 0 {
-                    scale(weights.values_mut(), steps.kept);
-                    sums.copy_from(&steps.rows.values()[2 * width..], width, 1.0);
-                    other.labelled.batch.q.add_transposed_product(0, sums, weights.values_mut());
+                    steps.update(other, weights, sums);
                 }
                 if more {
                     current.labelled.batch.q.multiply(weights, sums);
@@ -93,10 +93,16 @@ impl PerSample {
                 break;
             }
             let (next, done) = (blocks.next().filter(|_| !crate::interrupt::requested()), metrics.seen);
-            team.both(
-                &mut || metrics.add(steps.take(objective, model, current, sums, &|t| rate(done + t))),
-                &mut || next.into_iter().for_each(|samples| prepare(other, samples)),
-            );
+            let mut learn = || {
+                if !is_shared {
+                    current.labelled.batch.q.multiply(&model.first.0[0], &mut sums[0]);
+                }
+                metrics.add(steps.take(objective, model, current, sums, &|t| rate(done + t)));
+                if !is_shared {
+                    steps.update(current, &mut model.first.0[0], &mut sums[0]);
+                }
+            };
+            team.both(&mut learn, &mut || next.into_iter().for_each(|samples| prepare(other, samples)));
             (current, other, more) = (other, current, next.is_some());
         }
         team.for_each(&mut model.first.0, |_, weights| {
@@ -109,6 +115,14 @@ impl PerSample {
 }
 
 impl Steps {
+    /// S += Σ qₛ dₛᵀ, for one slab and the block whose steps were taken last.
+    fn update(&self, block: &Block, weights: &mut Slab, scratch: &mut Slab) {
+        let width = self.rows.width();
+        scale(weights.values_mut(), self.kept);
+        scratch.copy_from(&self.rows.values()[2 * width..], width, 1.0);
+        block.labelled.batch.q.add_transposed_product(0, scratch, weights.values_mut());
+    }
+
     /// Takes a step for each image in turn. S is left for later.
     fn take(
         &mut self,
